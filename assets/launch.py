@@ -1,0 +1,55 @@
+"""Run the job in this process, on the dataset's own Dagster instance."""
+
+import shutil
+
+import dagster as dg
+from sqlalchemy.exc import DBAPIError
+
+from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.mirror import dagster_home
+from neuromorph.dataset.run import Run
+from neuromorph.dataset.scaffold import DAGSTER_SETTINGS
+from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import write_atomically
+
+from .definitions import JOB, build_definitions
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_HOLDS_LOCK = {"neuromorph/launched_by": "command"}
+
+
+def execute(run: Run) -> None:
+    """Bring every asset up to date as one Dagster run."""
+    try:
+        with open_instance(run.dataset) as instance:
+            job = build_definitions(run).resolve_job_def(JOB)
+            job.execute_in_process(_QUIET, instance=instance, tags=_HOLDS_LOCK)
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    except DBAPIError as error:
+        raise NeuromorphError(
+            f"Dagster cannot keep its history ({error.orig}). Free some disk space, or delete "
+            f"{dagster_home(run.dataset)}, which holds no results"
+        ) from error
+
+
+def open_instance(dataset: Dataset) -> dg.DagsterInstance:
+    """The dataset's instance, made if need be. The caller must hold the dataset's lock."""
+    home, settings = dagster_home(dataset), dataset.root / "dagster.yaml"
+    ready = home / "ready"
+    if not ready.exists():  # A kill while the databases were being made leaves them unusable.
+        shutil.rmtree(home, ignore_errors=True)
+    # Dagster reads its settings from its home alone.
+    write_atomically(
+        home / settings.name, settings.read_bytes() if settings.exists() else DAGSTER_SETTINGS
+    )
+    try:
+        instance = dg.DagsterInstance.from_config(str(home))
+    except dg.DagsterInvalidConfigError as error:
+        raise NeuromorphError(f"dagster.yaml: {error}") from error
+    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
+    for killed in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=_HOLDS_LOCK)):
+        instance.report_run_failed(killed, "The run was killed. The next one resumed its work.")
+    instance.get_latest_materialization_event(dg.AssetKey("raw_meshes"))
+    ready.touch()
+    return instance

@@ -1,0 +1,6 @@
+"""``python -m neuromorph``."""
+
+from neuromorph.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+"""The command line: parse, call, print.
+
+Commands import what they call inside their bodies, so that ``--help`` answers at once.
+"""

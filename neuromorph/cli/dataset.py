@@ -1,0 +1,117 @@
+"""Commands on a whole dataset."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer, echo
+
+from neuromorph.cli.options import AsJson, DatasetFolder, Scheduler, Workers
+from neuromorph.cli.printing import print_notes, print_reasons
+from neuromorph.errors import NeuromorphError, some_of
+
+if TYPE_CHECKING:
+    from neuromorph.dataset.status import Findings
+
+app = Typer()
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
+    """Make a dataset, with git and DVC set up."""
+    from neuromorph.dataset.scaffold import init_dataset
+
+    dataset = init_dataset(folder)
+    echo(f"{dataset.root} is a dataset. Put meshes in data/raw/neurons, then `neuromorph run`.")
+
+
+@app.command()
+def run(
+    folder: DatasetFolder = Path(),
+    as_json: AsJson = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Bring every asset up to date."""
+    from neuromorph.launcher import run_dataset
+
+    report = run_dataset(folder, scheduler=scheduler, workers=workers)
+    if as_json:
+        echo(json.dumps({"computed": report.computed, "failed": report.failed}, indent=1))
+    else:
+        for asset, items in report.computed.items():
+            echo(f"computed  {asset}: {some_of(items, 3) or 'its tables'}")
+        _print_findings(report)
+        echo("Done." if report.computed else "Everything is up to date.")
+    raise Exit(1 if report.failed else 0)
+
+
+@app.command()
+def status(folder: DatasetFolder = Path(), as_json: AsJson = False) -> None:
+    """Say what is stale and why, and what failed or needs review."""
+    from neuromorph.dataset.status import dataset_status
+
+    found = dataset_status(folder)
+    if as_json:
+        echo(json.dumps(asdict(found), indent=1))
+        return
+    for asset, reasons in found.stale.items():
+        for why, items in _by_reason(reasons).items():
+            echo(f"stale  {asset}: {some_of(items, 3)}: {why}")
+    _print_findings(found)
+    echo("`neuromorph run` updates what is stale." if found.stale else "Everything is up to date.")
+
+
+@app.command()
+def ui(
+    folder: DatasetFolder = Path(),
+    port: Annotated[int, Option(min=1, max=65535, help="The port, on loopback.")] = 3000,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Browse the dataset in Dagster, and process files as they arrive."""
+    from neuromorph.launcher import LOOPBACK, serve_ui
+
+    echo(f"Starting Dagster on http://{LOOPBACK}:{port}. Ctrl-C stops it.")
+    if serve_ui(folder, port, scheduler=scheduler, workers=workers) > 0:
+        raise NeuromorphError("Dagster stopped, for the reason above")
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo"), workers: Workers = None
+) -> None:
+    """Make a synthetic dataset and run it."""
+    from neuromorph.demo import make_demo
+    from neuromorph.launcher import run_dataset
+
+    dataset = make_demo(folder, workers)
+    report = run_dataset(dataset.root, workers=workers)
+    _print_findings(report)
+    echo(dataset.folder("report") / "index.html")
+    raise Exit(1 if report.failed else 0)
+
+
+@app.command(hidden=True)
+def step(name: str, folder: DatasetFolder = Path()) -> None:
+    """Do one stage of dvc.yaml. A failed item does not fail it."""
+    from neuromorph.dataset.dvc_step import run_step
+
+    if computed := run_step(folder, name):
+        echo(f"computed {json.dumps(computed)}")
+
+
+def _print_findings(findings: "Findings") -> None:
+    for why, assets in _by_reason(findings.skipped).items():
+        echo(f"skipped  {', '.join(assets)}: {why}")
+    print_notes(findings.notes)
+    print_reasons("review", findings.review)
+    print_reasons("failed", findings.failed)
+
+
+def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for item, why in reasons.items():
+        grouped.setdefault(why, []).append(item)
+    return grouped

@@ -1,0 +1,40 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from neuromorph.parameters import Parameters
+
+DatasetFolder = Annotated[Path, Option("-C", "--dataset", metavar="DIR", help="The dataset.")]
+Out = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder for the results.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Workers = Annotated[int | None, Option(min=1, help="Local worker processes.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
+Scale = Annotated[float | None, Option(help="µm per unit of the files.")]
+Units = Annotated[str | None, Option(help="The files' unit: nm, um, mm or m.")]
+Params = Annotated[
+    Path | None, Option(metavar="FILE", help="A params.yaml, in place of the defaults.")
+]
+Metadata = Annotated[Path | None, Option(metavar="FILE", help="A table of factors by id.")]
+Seed = Annotated[int | None, Option(min=0, help="The random seed.")]
+Ks = Annotated[str | None, Option("--k", metavar="A-B", help="The numbers of clusters to try.")]
+
+
+def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameters":
+    """The file's parameters, or the defaults, overridden by those options that were given."""
+    from neuromorph.dataset.params_file import parse_parameters, read_parameters
+
+    values = (read_parameters(file) if file else parse_parameters({})).model_dump()
+    for name, options in sections.items():
+        values[name] |= {key: value for key, value in options.items() if value is not None}
+    return parse_parameters(values)
+
+
+def file_scale(scale: float | None, units: str | None, otherwise: float) -> float:
+    """µm per file unit, from ``--scale`` or ``--units``."""
+    from neuromorph.units import scale_of
+
+    return otherwise if scale is None and units is None else scale_of(scale, units)

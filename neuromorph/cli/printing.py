@@ -1,0 +1,45 @@
+"""What the commands print. Plain text: nothing in a user's ids is taken for markup."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from typer import Exit, echo, style
+
+from neuromorph.verdict import WORST_FIRST, Verdict
+
+_COLOURS = {"failed": "red", "review": "yellow"}
+_MOST_LINES = 20
+
+
+def print_reasons(label: str, reasons: Mapping[str, str]) -> None:
+    """A line for each of the first ids, and a count of the rest."""
+    for item, reason in list(reasons.items())[:_MOST_LINES]:
+        echo(f"{style(label, fg=_COLOURS.get(label))}  {item}: {reason}")
+    if len(reasons) > _MOST_LINES:
+        echo(f"{label}  and {len(reasons) - _MOST_LINES:,} more")
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """A line for each note."""
+    for note in notes:
+        echo(f"note  {note}")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns."""
+    lines = [
+        [f"{c:.4g}" if isinstance(c, float) else str(c) for c in row] for row in (header, *rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def conclude(verdicts: Mapping[str, Verdict], total: int, table: object) -> None:
+    """Name what is not ``ok``, count all by status, and exit with 1 if any failed."""
+    counts = Counter(verdict.status for verdict in verdicts.values())
+    counts["ok"] += total - len(verdicts)
+    for status in WORST_FIRST[:2]:
+        print_reasons(status, {i: v.reason for i, v in verdicts.items() if v.status == status})
+    echo(f"{', '.join(f'{counts[s]:,} {s}' for s in reversed(WORST_FIRST))}: {table}")
+    raise Exit(1 if counts["failed"] else 0)

@@ -1,0 +1,56 @@
+"""Commands on somas, outside any dataset."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Typer, echo
+
+from neuromorph.cli import options
+from neuromorph.cli.printing import conclude, print_notes, print_reasons, print_table
+
+app = Typer(no_args_is_help=True, help="Cut, compare, model and simulate somas.")
+
+
+@app.command()
+def cut(
+    meshes: Annotated[list[Path], Argument(metavar="MESH...", help="Files, or folders of them.")],
+    out: options.Out,
+    scale: options.Scale = None,
+    units: options.Units = None,
+    params: options.Params = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Repair neurons and cut out their somas."""
+    from neuromorph.loose.somas import cut_files
+
+    parameters = options.parameters_from(params, execution={"workers": workers})
+    factor = options.file_scale(scale, units, parameters.neuron_files.micrometres)
+    verdicts, notes = cut_files(meshes, out, parameters, factor, scheduler)
+    print_notes(notes)
+    conclude(verdicts, len(verdicts), out / "somas.csv")
+
+
+@app.command()
+def compare(
+    first: Annotated[Path, Argument(metavar="A")],
+    second: Annotated[Path, Argument(metavar="B")],
+    as_json: options.AsJson = False,
+) -> None:
+    """RMSE in µm and volume of A over B, for two files or two folders."""
+    from neuromorph.loose.compare import compare_paths
+
+    agreements, failed, notes = compare_paths(first, second)
+    if as_json:
+        found = {item: asdict(agreement) for item, agreement in agreements.items()}
+        echo(json.dumps({"compared": found, "failed": failed, "notes": notes}, indent=1))
+    else:
+        rows = [(item, found.rmse, found.volume_ratio) for item, found in agreements.items()]
+        if len(rows) > 1:
+            rows.append(("(mean)", *(sum(row[i] for row in rows) / len(rows) for i in (1, 2))))
+        print_table(("id", "rmse", "volume_ratio"), rows)
+        print_notes(notes)
+        print_reasons("failed", failed)
+    raise Exit(1 if failed else 0)

@@ -1,0 +1,33 @@
+"""Records of items finished since a manifest was last written, so that a kill loses none."""
+
+import json
+from contextlib import suppress
+
+from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.manifest import Record
+
+
+class Journal:
+    """An asset's journal. Like any record, an entry counts only while its hashes hold."""
+
+    def __init__(self, dataset: Dataset, asset: str) -> None:
+        self._path = dataset.local / "journal" / f"{asset}.jsonl"
+
+    def read(self) -> dict[str, Record]:
+        """The last record of each item."""
+        records = {}
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with suppress(ValueError, KeyError, TypeError):  # A line cut short by a kill.
+                item, stored = json.loads(line)
+                records[item] = Record.from_json(stored)
+        return records
+
+    def append(self, item: str, record: Record) -> None:
+        """Note that an item is done."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("a") as file:
+            file.write("\n" + json.dumps([item, record.to_json()], sort_keys=True))
+
+    def clear(self) -> None:
+        """Forget the entries, once the manifest holds them."""
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""Where things are in a dataset's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from neuromorph.errors import NeuromorphError
+
+RAW = "data/raw"
+DERIVED = "data/derived"
+RECIPES = f"{DERIVED}/recipes.json"
+METRICS = "metrics.json"
+PARAMS = "params.yaml"
+LOCAL_STATE = ".neuromorph"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A folder with ``params.yaml`` and ``data/``."""
+
+    root: Path
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Dataset":
+        """The dataset in this folder."""
+        root = Path(folder).resolve()
+        if not (root / PARAMS).is_file():
+            raise NeuromorphError(
+                f"{root} is not a dataset: it has no {PARAMS}. "
+                "Make one with `neuromorph init DIR`, or name one with -C DIR"
+            )
+        return cls(root)
+
+    @property
+    def raw(self) -> Path:
+        """The user's files, which are only ever read."""
+        return self.root / RAW
+
+    @property
+    def scratch(self) -> Path:
+        """Unfinished work. Beside the results, so that a rename can put it in place."""
+        return self.root / DERIVED / ".scratch"
+
+    @property
+    def local(self) -> Path:
+        """State that is not versioned, and can be deleted without losing any result."""
+        return self.root / LOCAL_STATE
+
+    def folder(self, asset: str) -> Path:
+        """The folder that an asset owns."""
+        return self.root / DERIVED / asset

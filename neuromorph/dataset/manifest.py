@@ -1,0 +1,138 @@
+"""An asset's manifest: what each of its items was made from, and what came of it.
+
+The manifests are the truth about a dataset, and DVC versions them with the results.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from neuromorph.dataset.digests import digest_of
+from neuromorph.dataset.layout import Dataset
+from neuromorph.errors import NeuromorphError
+from neuromorph.verdict import Outcome, Verdict
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+COHORT = "cohort"
+"""What the work on all of an asset's items together is called in reports."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """The stage's ``version``, and hashes of its ``parameters`` and of the item's ``inputs``."""
+
+    version: int
+    parameters: str
+    inputs: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """One finished piece of work. It has no ``fingerprint`` if it must be tried again."""
+
+    fingerprint: Fingerprint | None
+    outcome: Outcome
+    outputs: dict[str, str] = field(default_factory=dict)
+    """The hash of each file or folder that it put in the asset's folder."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The record as it is stored."""
+        return {
+            "fingerprint": self.fingerprint and vars(self.fingerprint),
+            "outputs": self.outputs,
+            **outcome_to_json(self.outcome),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Record":
+        """The inverse of ``to_json``."""
+        outcome = Outcome(
+            Verdict(stored["status"], stored.get("reason", "")),
+            stored.get("values", {}),
+            {item: Verdict(*verdict) for item, verdict in stored.get("flagged", {}).items()},
+            stored.get("notes", ()),
+            stored.get("skipped", ""),
+        )
+        fingerprint = stored["fingerprint"] and Fingerprint(**stored["fingerprint"])
+        return cls(fingerprint, outcome, dict(stored["outputs"]))
+
+
+def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
+    """An outcome as it is stored, less its empty parts."""
+    parts = {
+        **vars(outcome.verdict),
+        "values": {
+            name: None if value != value else value for name, value in outcome.values.items()
+        },
+        "flagged": {item: [v.status, v.reason] for item, v in outcome.flagged.items()},
+        "notes": list(outcome.notes),
+        "skipped": outcome.skipped,
+    }
+    return {name: part for name, part in parts.items() if part}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """The records of an asset's ``items``, and of the work on the whole ``cohort``."""
+
+    items: dict[str, Record] = field(default_factory=dict)
+    cohort: Record | None = None
+
+    @property
+    def summary(self) -> Outcome:
+        """What is to be said of the asset as a whole."""
+        return self.cohort.outcome if self.cohort else Outcome()
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """Every entry of the asset's folder, less the manifest, with its hash."""
+        records = [*self.items.values(), *([self.cohort] if self.cohort else [])]
+        return {name: digest for record in records for name, digest in record.outputs.items()}
+
+    @property
+    def text(self) -> str:
+        """Sorted JSON, with no times and no absolute paths."""
+        items = {item: record.to_json() for item, record in self.items.items()}
+        content = {
+            "format": FORMAT,
+            "items": items,
+            "cohort": self.cohort and self.cohort.to_json(),
+        }
+        return json.dumps(content, indent=1, sort_keys=True) + "\n"
+
+    def flagged(self, asset: str) -> Iterator[tuple[str, Verdict]]:
+        """Everything that is not ``ok``, by id. The cohort goes by the asset's name."""
+        outcomes = [(item, record.outcome) for item, record in self.items.items()]
+        for item, outcome in [*outcomes, (asset, self.summary)]:
+            if outcome.verdict.status != "ok":
+                yield item, outcome.verdict
+            yield from outcome.flagged.items()
+
+
+def read_manifest(dataset: Dataset, asset: str) -> Manifest:
+    """An asset's manifest. One that is missing or corrupt is empty, so all is made again."""
+    try:
+        stored = json.loads(manifest_path(dataset, asset).read_bytes())
+        if stored["format"] > FORMAT:
+            raise NeuromorphError(
+                f"{asset}/{MANIFEST} has format {stored['format']}, and this neuromorph reads "
+                f"up to {FORMAT}. Upgrade neuromorph"
+            )
+        items = {item: Record.from_json(record) for item, record in stored["items"].items()}
+        return Manifest(items, stored["cohort"] and Record.from_json(stored["cohort"]))
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        return Manifest()
+
+
+def manifest_path(dataset: Dataset, asset: str) -> Path:
+    """Where an asset's manifest is."""
+    return dataset.folder(asset) / MANIFEST
+
+
+def data_version(dataset: Dataset, asset: str) -> str:
+    """The hash of an asset's manifest, and so of all that the asset holds."""
+    path = manifest_path(dataset, asset)
+    return digest_of(path.read_text("latin-1") if path.is_file() else None)

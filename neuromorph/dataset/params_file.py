@@ -1,0 +1,61 @@
+"""Read and write ``params.yaml``."""
+
+import difflib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import naming
+from neuromorph.parameters import Parameters
+
+
+def read_parameters(path: str | Path) -> Parameters:
+    """The parameters in a YAML file. A key that it leaves out has its default."""
+    with naming(Path(path)):
+        try:
+            content = YAML(typ="safe", pure=True).load(Path(path).read_bytes()) or {}
+        except YAMLError as error:
+            problem = " ".join(str(getattr(error, "problem", error)).split())
+            mark = getattr(error, "problem_mark", None)
+            place = f"line {mark.line + 1}: " if mark else ""
+            raise NeuromorphError(f"{place}{problem}. Correct the YAML") from error
+        if not isinstance(content, dict):
+            raise NeuromorphError("it must hold sections of keys, as `neuromorph init` writes them")
+        return parse_parameters({name: keys or {} for name, keys in content.items()})
+
+
+def parse_parameters(sections: Mapping[str, Any]) -> Parameters:
+    """Validated parameters, or an error that names each bad key."""
+    try:
+        return Parameters.model_validate(sections)
+    except ValidationError as error:
+        raise NeuromorphError("; ".join(map(_explained, error.errors()))) from error
+
+
+def parameters_text(parameters: Parameters) -> str:
+    """A ``params.yaml`` that sets, and explains, every parameter."""
+    lines = [
+        "# Lengths are µm. A key that is left out has its default; an unknown one is an error."
+    ]
+    for name, section in parameters:
+        lines += ["", f"# {type(section).__doc__}", f"{name}:"]
+        for key, value in section.model_dump(mode="json").items():
+            meaning = type(section).model_fields[key].description
+            lines += [f"  # {meaning}", f"  {key}: {json.dumps(value)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _explained(error: Any) -> str:
+    *section, key = map(str, error["loc"])
+    path = ".".join([*section, key])
+    if error["type"] != "extra_forbidden":
+        return f"{path} is {error['input']!r}: {error['msg'].removeprefix('Value error, ').lower()}"
+    known = type(getattr(Parameters(), section[0]) if section else Parameters()).model_fields
+    if close := difflib.get_close_matches(key, known, n=1):
+        return f"{path} is not a parameter. Did you mean {close[0]}?"
+    return f"{path} is not a parameter. Use one of {', '.join(known)}"

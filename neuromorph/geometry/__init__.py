@@ -1,0 +1,1 @@
+"""Rays, reconstruction, measures and ring stacks: geometry that knows nothing of neurons."""

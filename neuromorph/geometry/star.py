@@ -1,0 +1,58 @@
+"""Star-shaped surfaces: one radius for each direction of a fixed sphere."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from trimesh.creation import icosphere
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.topology import directed_edges
+from neuromorph.geometry.vectors import norms
+
+
+@dataclass(frozen=True)
+class DirectionSphere:
+    """Unit ``directions`` joined by ``faces``, with the sphere's Laplacian and its square."""
+
+    directions: Floats
+    faces: Ints
+    edges: tuple[Ints, Ints]
+    laplacian: sparse.csr_array
+    bending: sparse.csr_array
+
+    def smooth(self, values: Floats, rounds: int) -> Floats:
+        """Average each direction's value with its neighbours', ``rounds`` times."""
+        step = 0.8 / self.laplacian.diagonal()
+        for _ in range(rounds):
+            values = values - step * (self.laplacian @ values)
+        return values
+
+    def fill(self, values: Floats, known: Mask) -> Floats:
+        """Replace the values that are not ``known`` by those that bend least (a thin plate)."""
+        filled = np.where(known, values, 0.0)
+        if not known.all():
+            gap = self.bending[np.flatnonzero(~known)]
+            system = gap[:, np.flatnonzero(~known)].tocsc()
+            solver = splu(system, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+            filled[~known] = solver.solve(-(gap @ filled))
+        return filled
+
+
+@cache
+def direction_sphere(subdivisions: int = 5) -> DirectionSphere:
+    """An icosphere; five subdivisions give 10,242 directions, 2° apart."""
+    sphere = icosphere(subdivisions)
+    directions, faces = np.array(sphere.vertices), np.array(sphere.faces)
+    starts, ends = directed_edges(faces)
+    apexes = directions[faces[:, [2, 0, 1]].ravel()]
+    first, second = directions[starts] - apexes, directions[ends] - apexes
+    cotangents = (first * second).sum(axis=1) / norms(np.cross(first, second))
+    weights = sparse.coo_array((cotangents, (starts, ends))).tocsr()
+    weights = weights + weights.T
+    laplacian = (sparse.diags_array(weights.sum(axis=1)) - weights).tocsr()
+    areas = np.bincount(starts, np.repeat(sphere.area_faces, 3))
+    bending = (laplacian @ sparse.diags_array(1 / areas) @ laplacian).tocsr()
+    return DirectionSphere(directions, faces, (starts, ends), laplacian, bending)

@@ -1,0 +1,94 @@
+"""How a mesh's faces hang together."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from trimesh import Trimesh
+
+from neuromorph.arrays import Floats, Ints, Mask
+
+
+def directed_edges(faces: Ints) -> tuple[Ints, Ints]:
+    """Where each edge of each face starts and ends, (3 × faces,) each."""
+    faces = np.asarray(faces, dtype=np.int64)
+    return faces.ravel(), faces[:, [1, 2, 0]].ravel()
+
+
+def is_closed(faces: Ints) -> bool:
+    """Whether every edge joins exactly two faces, wound the same way."""
+    starts, ends = directed_edges(faces)
+    forward, backward = np.sort(starts << 32 | ends), np.sort(ends << 32 | starts)
+    return bool(np.array_equal(forward, backward) and np.diff(forward).all())
+
+
+def rim_edges(faces: Ints) -> Mask:
+    """Which of the ``directed_edges`` belong to one face only."""
+    starts, ends = directed_edges(faces)
+    keys = np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
+    order = np.argsort(keys)
+    shared = np.diff(keys[order], prepend=-1, append=-1) == 0
+    rim = np.empty(len(keys), bool)
+    rim[order] = ~(shared[:-1] | shared[1:])
+    return rim
+
+
+def weld_seams(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Join faces whose open edges meet, as loose triangles do, and drop unused vertices.
+
+    Equal vertices elsewhere stay apart: merging them would break surfaces that are closed.
+    """
+    if not is_closed(faces):
+        seam = np.flatnonzero(np.bincount(faces.ravel()[rim_edges(faces)]))
+        seam = seam[np.lexsort(vertices[seam].T)]
+        is_first = np.diff(vertices[seam], axis=0, prepend=np.nan).any(axis=1)
+        renamed = np.arange(len(vertices))
+        renamed[seam] = seam[is_first][np.cumsum(is_first) - 1]
+        faces = renamed[faces]
+        faces = faces[(faces != faces[:, [1, 2, 0]]).all(axis=1)]
+    used, faces = compact(faces, len(vertices))
+    return vertices[used], faces
+
+
+def close_holes(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Add a fan of faces over each hole, after the faces and vertices that were there."""
+    rim = rim_edges(faces)
+    if not rim.any():
+        return vertices, faces
+    starts, ends = (indices[rim] for indices in directed_edges(faces))
+    _, holes = np.unique(group_labels(len(vertices), starts, ends)[starts], return_inverse=True)
+    sums = np.column_stack([np.bincount(holes, column) for column in vertices[starts].T])
+    lids = np.column_stack([ends, starts, len(vertices) + holes])
+    return np.vstack([vertices, sums / np.bincount(holes)[:, None]]), np.vstack([faces, lids])
+
+
+def compact(faces: Ints, vertex_count: int) -> tuple[Mask, Ints]:
+    """Which vertices the faces use, and the faces numbered over those alone."""
+    used = np.zeros(vertex_count, bool)
+    used[faces] = True
+    return used, faces if used.all() else (np.cumsum(used) - 1)[faces]
+
+
+def group_labels(count: int, starts: Ints, ends: Ints) -> Ints:
+    """For each of ``count`` nodes, the number of the connected group that the links put it in."""
+    links = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(count, count))
+    labels: Ints = connected_components(links, directed=False)[1]
+    return labels
+
+
+def face_pieces(faces: Ints) -> Ints:
+    """For each face, the number of the connected piece that it is part of."""
+    first = faces[:, 0]
+    return group_labels(faces.max() + 1, np.tile(first, 2), faces[:, 1:].T.ravel())[first]
+
+
+def groups_holding(seeds: Mask, members: Mask, starts: Ints, ends: Ints) -> Mask:
+    """The ``members`` that links between members connect to one of the ``seeds``."""
+    within = members[starts] & members[ends]
+    labels = group_labels(len(members), starts[within], ends[within])
+    return members & np.isin(labels, labels[seeds & members])
+
+
+def keep_faces(mesh: Trimesh, kept: Mask) -> tuple[Trimesh, Mask]:
+    """A mesh of the chosen faces alone, and which vertices it took."""
+    used, faces = compact(np.asarray(mesh.faces)[kept], len(mesh.vertices))
+    return Trimesh(mesh.vertices[used], faces, process=False), used

@@ -1,0 +1,67 @@
+"""Find the meshes in a folder, and give each its id."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from neuromorph.io.files import as_id, is_clutter
+
+VRML_SUFFIXES = (".vrml", ".wrl", ".iv", ".vrml.gz", ".wrl.gz", ".iv.gz", ".wrz")
+MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", *VRML_SUFFIXES)
+
+
+@dataclass
+class Listing:
+    """Files by id; ids that several files claim, with the message; and what else was there."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    clashes: dict[str, str] = field(default_factory=dict)
+    unknown: list[Path] = field(default_factory=list)
+
+
+def mesh_suffix(path: Path) -> str | None:
+    """The lower-case ending by which a file is known as a mesh."""
+    name = path.name.lower()
+    return next((suffix for suffix in MESH_SUFFIXES if name.endswith(suffix)), None)
+
+
+def mesh_id(path: Path) -> str:
+    """A file's name without its mesh ending."""
+    return as_id(path.name[: -len(suffix)] if (suffix := mesh_suffix(path)) else path.stem)
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, less the clutter; nothing if it is missing."""
+    found = folder.iterdir() if folder.is_dir() else ()
+    return sorted((path for path in found if not is_clutter(path.name)), key=lambda p: p.name)
+
+
+def find_entry(folder: Path, *names: str) -> list[Path]:
+    """The entries that have one of these lower-case names, in any letter case."""
+    return [path for path in entries(folder) if path.name.lower() in names]
+
+
+def list_meshes(folder: Path) -> Listing:
+    """The mesh files directly inside a folder."""
+    meshes, unknown = [], []
+    for path in entries(folder):
+        (meshes if mesh_suffix(path) and not path.is_dir() else unknown).append(path)
+    listing = index_by_id((mesh_id(path), path) for path in meshes)
+    listing.unknown = unknown
+    return listing
+
+
+def index_by_id(named: Iterable[tuple[str, Path]]) -> Listing:
+    """Ids that differ only in case clash too: on macOS and Windows their results would."""
+    claims = defaultdict(list)
+    for item, path in named:
+        claims[item.casefold()].append((item, path))
+    listing = Listing()
+    for (item, path), *others in claims.values():
+        if others:
+            names = " and ".join([path.name, *(other.name for _, other in others)])
+            listing.clashes[item] = f"{names} have the same id. Rename or remove all but one"
+        else:
+            listing.files[item] = path
+    return listing

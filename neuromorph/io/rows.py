@@ -1,0 +1,124 @@
+"""The header and rows of a CSV, TSV or Excel table, however it was saved."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import check_file
+from neuromorph.io.limits import MAX_TABLE_BYTES
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_SEPARATORS = ",;\t| "
+_HEADER_WITHIN = 50  # Lines.
+
+Line = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """``names`` as in the file; each of the ``lines`` has its number and one cell for each name."""
+
+    names: list[str]
+    id_column: int
+    lines: Iterator[Line]
+    separator: str | None
+
+
+def open_rows(path: Path, id_names: Sequence[str]) -> Rows:
+    """Find the header: the row that names an id column, or else leaves the first one unnamed."""
+    check_file(path, MAX_TABLE_BYTES)
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise NeuromorphError(f"not a table format that is read. Use {', '.join(TABLE_SUFFIXES)}")
+    sources = _sheets(path) if path.suffix.lower() == ".xlsx" else _splittings(path)
+    found = []
+    for separator, lines in sources:
+        start = list(islice(lines, _HEADER_WITHIN))
+        if header := _find_header(start, id_names):
+            row, names, id_column = header
+            body = _fitted(chain(start[row + 1 :], lines), len(names))
+            found.append(Rows(names, id_column, body, separator))
+    if not found:
+        raise NeuromorphError(
+            f"no row names an `{id_names[0]}` column. Add a header row with that column"
+        )
+    if len(found) > 1 and found[0].separator is None:
+        raise NeuromorphError("more than one sheet holds a table with ids. Keep only one")
+    return max(found, key=lambda rows: (rows.separator != " ", len(rows.names)))
+
+
+def _find_header(lines: list[Line], id_names: Sequence[str]) -> tuple[int, list[str], int] | None:
+    """The header's position, its names and the column of the ids."""
+    rows = [cells for _, cells in lines]
+    widths = [sum(map(bool, cells)) for cells in rows]
+    # A title may mention "id", but it is narrower than the table under it.
+    headers = [row for row, width in enumerate(widths) if width > max(widths) / 2]
+    for row in headers:
+        names = _aligned(rows[row], rows[row + 1 :])
+        lower = [name.lower() for name in names]
+        if column := next(([lower.index(name)] for name in id_names if name in lower), None):
+            return row, names, column[0]
+    for row in headers[:1]:
+        names = _aligned(rows[row], rows[row + 1 :])
+        first = next(index for index, name in enumerate(names) if name)
+        if first and all(cells[first - 1 : first] != [""] for cells in rows[row + 1 :]):
+            return row, names, first - 1
+    return None
+
+
+def _aligned(names: list[str], below: list[list[str]]) -> list[str]:
+    """R's write.table gives the column of row names no header cell."""
+    one_short = below and all(len(cells) == len(names) + 1 for cells in below)
+    return ["", *names] if one_short and any(cells[-1] for cells in below) else names
+
+
+def _fitted(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    for number, cells in lines:
+        if any(cells[width:]):
+            raise NeuromorphError(
+                f"line {number} has {len(cells)} cells and the header has {width}. "
+                "Put quotes around any cell that holds the separator"
+            )
+        yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
+
+
+def _filled(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Line]:
+    stripped = ((number, list(map(str.strip, cells))) for number, cells in rows)
+    return ((number, cells) for number, cells in stripped if any(cells))
+
+
+def _splittings(path: Path) -> list[tuple[str | None, Iterator[Line]]]:
+    return [(separator, _filled(_split(path, separator))) for separator in _SEPARATORS]
+
+
+def _split(path: Path, separator: str) -> Iterator[Line]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                yield reader.line_num, cells
+        except UnicodeDecodeError as error:
+            raise NeuromorphError("it is not UTF-8 text. Save it as CSV UTF-8 or xlsx") from error
+        except csv.Error as error:
+            raise NeuromorphError(f"line {reader.line_num}: {error}. Check its quotes") from error
+
+
+def _sheets(path: Path) -> list[tuple[str | None, Iterator[Line]]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+    except CalamineError as error:
+        raise NeuromorphError(f"it is not a valid xlsx file ({error}). Save it again") from error
+    return [(None, _filled(enumerate((map(_text, row) for row in rows), 1))) for rows in sheets]
+
+
+def _text(cell: object) -> str:
+    """Excel keeps every number as a float, and 7 must not become the id 7.0."""
+    if isinstance(cell, float):
+        return f"{cell:.14e}" if abs(cell) >= 1e15 else re.sub(r"\.0$", "", repr(cell))
+    return str(cell)

@@ -1,0 +1,124 @@
+"""Read tables keyed by id, and write CSV."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from neuromorph.arrays import Floats
+from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.io.files import as_id, naming
+from neuromorph.io.numbers import NumberReader
+from neuromorph.io.rows import Rows, open_rows
+
+_ROWS_PER_CHUNK = 5000
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.I)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns by name, in the order of ``ids``. Text stays as typed, under lower-case names."""
+
+    ids: list[str]
+    text: dict[str, list[str]]
+    numbers: dict[str, Floats]
+
+    def by_id(self, column: str) -> dict[str, str]:
+        """The filled cells of a text column; none if the table lacks it."""
+        cells = zip(self.ids, self.text.get(column, ()), strict=False)
+        return {item: cell for item, cell in cells if cell}
+
+    def numbers_by_id(self, column: str) -> dict[str, float]:
+        """The filled cells of a numeric column; none if the table lacks it."""
+        cells = zip(self.ids, self.numbers.get(column, np.empty(0)).tolist(), strict=False)
+        return {item: cell for item, cell in cells if not np.isnan(cell)}
+
+
+EMPTY_TABLE = Table([], {}, {})
+
+
+def read_table(
+    path: str | Path,
+    numeric: Sequence[str] | Callable[[list[str]], Sequence[str]] = (),
+    id_names: Sequence[str] = ("id",),
+) -> Table:
+    """A CSV, TSV or xlsx table. Those of the ``numeric`` columns that it has become floats.
+
+    ``numeric`` may be a function of the header's names.
+    """
+    path = Path(path)
+    with naming(path):
+        rows = open_rows(path, id_names)
+        wanted = numeric(rows.names) if callable(numeric) else numeric
+        table = _collect(rows, _column_names(rows, wanted), set(wanted))
+        if twice := [item for item, count in Counter(table.ids).items() if count > 1]:
+            raise NeuromorphError(f"duplicate ids: {some_of(twice)}. Keep one row for each")
+        return table
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading ``'``."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def _column_names(rows: Rows, wanted: Sequence[str]) -> dict[str, int]:
+    """Each column's name and position. Case is ignored unless it tells two wanted names apart."""
+    folded = Counter(name.lower() for name in wanted)
+    spelling = {name.lower(): name for name in wanted if folded[name.lower()] == 1}
+    columns: dict[str, int] = {}
+    for position, typed in enumerate(rows.names):
+        if typed and position != rows.id_column:
+            plain = re.sub(r"\s+", "_", _unescaped(typed).lower())
+            name = typed if typed in wanted else spelling.get(plain, plain)
+            if name in columns:
+                hint = "Their letter case matters: restore it" if folded[plain] else "Rename one"
+                raise NeuromorphError(f"two columns are named {typed!r}. {hint}")
+            columns[name] = position
+    return columns
+
+
+def _collect(rows: Rows, columns: dict[str, int], numeric: set[str]) -> Table:
+    ids: list[str] = []
+    text: dict[str, list[str]] = {name: [] for name in columns if name not in numeric}
+    parts = {name: [np.empty(0)] for name in columns if name in numeric}
+    reader = NumberReader(rows.separator)
+    while chunk := list(islice(rows.lines, _ROWS_PER_CHUNK)):
+        lines = [number for number, _ in chunk]
+        cells = list(zip(*(row for _, row in chunk), strict=True))
+        ids += map(_checked_id, lines, cells[rows.id_column])
+        for name, values in text.items():
+            values += map(_unescaped, cells[columns[name]])
+        for name, arrays in parts.items():
+            arrays.append(reader.read(cells[columns[name]], name, lines))
+    reader.finish()
+    return Table(ids, text, {name: np.concatenate(parts.pop(name)) for name in list(parts)})
+
+
+def _checked_id(line: int, cell: str) -> str:
+    if not cell:
+        raise NeuromorphError(f"line {line} has values but no id. Give it one, or delete it")
+    if _ROUNDED_ID.fullmatch(cell):
+        raise NeuromorphError(
+            f"line {line} has the id {cell}, a long number that a spreadsheet has rounded. "
+            "Format the column as text and type it again"
+        )
+    return as_id(_unescaped(cell))
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.10g}"
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

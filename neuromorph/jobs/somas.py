@@ -1,0 +1,69 @@
+"""Repair neurons and cut out their somas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from neuromorph.io.meshes import read_mesh
+from neuromorph.io.ply import read_labelled_ply, write_ply
+from neuromorph.io.tables import write_csv
+from neuromorph.parameters import Parameters
+from neuromorph.soma.cut import Soma, cut_soma, segment_soma
+from neuromorph.soma.evidence import CutEvidence
+from neuromorph.soma.repair import RepairedNeuron, repair_neuron
+from neuromorph.verdict import Outcome
+
+_APICAL = ("apical_x", "apical_y", "apical_z")
+
+
+def repair(out: Path, parameters: Parameters, item: str, file: Path, scale: float) -> Outcome:
+    """Write ``<item>.ply``: the repaired neuron."""
+    neuron = repair_neuron(read_mesh(file), parameters, scale=scale)
+    mesh = neuron.mesh
+    write_ply(out / f"{item}.ply", mesh.vertices, mesh.faces, {"patched": neuron.patched})
+    return Outcome(
+        values={
+            "removed_share": neuron.removed_share,
+            "cropped": neuron.cropped,
+            "scale": scale,
+            "occlusion_histogram": _packed(neuron.occlusion_histogram),
+        }
+    )
+
+
+def cut(
+    out: Path, parameters: Parameters, item: str, file: Path, removed_share: float, scale: float
+) -> Outcome:
+    """Write ``<item>.ply``: the soma of a repaired neuron."""
+    mesh, labels = read_labelled_ply(file)
+    neuron = RepairedNeuron(mesh, labels["patched"] > 0, removed_share)
+    return _save(out, item, segment_soma(neuron, parameters, scale=scale))
+
+
+def repair_and_cut(
+    out: Path, parameters: Parameters, item: str, file: Path, scale: float
+) -> Outcome:
+    """Both at once, without writing the repaired neuron."""
+    return _save(out, item, cut_soma(read_mesh(file), parameters, scale=scale))
+
+
+def tabulate(out: Path, _: Parameters, rows: Sequence[Mapping[str, Any]]) -> Outcome:
+    """Write ``somas.csv``: each verdict and its evidence."""
+    evidence = [field.name for field in fields(CutEvidence)]
+    write_csv(out / "somas.csv", rows, ["id", "status", "reason", *evidence, *_APICAL])
+    volumes = [row["volume"] for row in rows if row["status"] == "ok"]
+    return Outcome(values={"median_volume": median(volumes)} if volumes else {})
+
+
+def _save(out: Path, item: str, soma: Soma) -> Outcome:
+    write_ply(out / f"{item}.ply", soma.mesh.vertices, soma.mesh.faces, {"made_up": soma.made_up})
+    apical = [None] * 3 if soma.apical_direction is None else soma.apical_direction.tolist()
+    values = asdict(soma.evidence) | dict(zip(_APICAL, apical, strict=True))
+    return Outcome(soma.verdict, values | {"diameter_histogram": _packed(soma.diameter_histogram)})
+
+
+def _packed(histogram: Sequence[float]) -> str:
+    """On one line, to keep the manifest readable."""
+    return " ".join(f"{share:.4f}" for share in histogram)

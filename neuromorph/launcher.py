@@ -1,0 +1,92 @@
+"""Start Dagster on a dataset: for one run, or as the UI."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.lock import locked
+from neuromorph.dataset.mirror import Mirror, dagster_home
+from neuromorph.dataset.run import open_run
+from neuromorph.dataset.status import Findings, gather_findings, stale_work
+from neuromorph.dataset.watch import raw_listing, results_version
+from neuromorph.errors import NeuromorphError
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass
+class RunReport(Findings):
+    """The findings, and the ids ``computed`` by each asset that did work."""
+
+    computed: dict[str, list[str]] = field(default_factory=dict)
+
+
+def run_dataset(
+    folder: str | Path = ".", *, scheduler: str | None = None, workers: int | None = None
+) -> RunReport:
+    """Bring every asset up to date, through Dagster, on local workers or a Dask ``scheduler``."""
+    dataset = Dataset.open(folder)
+    with open_run(dataset, scheduler=scheduler, workers=workers) as run:
+        listing, mirror = raw_listing(dataset), Mirror.read(dataset)
+        unseen = mirror.results != results_version(dataset)
+        if unseen or stale_work(dataset, run.raw, run.parameters, run.digests):
+            _dagster_layer().execute(run)
+        else:  # Nothing to do and nothing to tell Dagster, whose history stays free of empty runs.
+            run.finish()
+            mirror.raw = listing
+            mirror.write(dataset)
+    return RunReport(**vars(gather_findings(run.manifests)), computed=run.computed)
+
+
+def serve_ui(
+    folder: str | Path, port: int, *, scheduler: str | None = None, workers: int | None = None
+) -> int:
+    """Run Dagster's web server and daemon until interrupted. Returns their exit code."""
+    dataset = Dataset.open(folder)
+    with socket.socket() as probe:
+        if probe.connect_ex((LOOPBACK, port)) == 0:
+            raise NeuromorphError(f"port {port} is in use. Choose another with --port")
+    with locked(dataset):
+        _dagster_layer().open_instance(dataset).dispose()
+    resource = {"folder": str(dataset.root), "scheduler": scheduler, "workers": workers}
+    home = dagster_home(dataset)
+    server = subprocess.Popen(
+        [
+            *(
+                sys.executable,
+                "-m",
+                "dagster",
+                "dev",
+                "--module-name",
+                "neuromorph.assets.workspace",
+            ),
+            *("--host", LOOPBACK, "--port", str(port)),
+            *("--log-level", "warning", "--code-server-log-level", "warning"),
+        ],
+        cwd=home,  # Not the dataset, whose own folders could be imported in place of ours.
+        env=os.environ
+        | {
+            "DAGSTER_HOME": str(home),
+            "NEUROMORPH_DATASET": json.dumps(resource),
+            "PYTHONWARNINGS": "ignore",
+        },
+        # Out of the terminal's reach, so that Ctrl-C arrives once, from us, and not at each child.
+        start_new_session=True,
+    )
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: server.terminate())
+    return server.wait()
+
+
+def _dagster_layer() -> ModuleType:
+    """Imported only when needed: it takes longer than a run with nothing to do."""
+    return import_module("neuromorph.assets.launch")

@@ -1,0 +1,1 @@
+"""Mixtures, Bayesian networks and rules."""

@@ -1,0 +1,134 @@
+"""The one EM loop, for every Gaussian mixture in the package.
+
+A model is told apart from the others only by its ``Constraint``, which maps each
+component's weighted covariance to the nearest one that the model allows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from neuromorph.arrays import Floats
+
+Constraint = Callable[[Floats, Floats], Floats]
+"""(covariances (k, d, d), rows per component (k,)) -> allowed covariances (k, d, d)."""
+
+_BLOCK_ROWS = 512  # A block and its products stay in the processor's cache.
+_NEGLIGIBLE_MEMBERSHIP = 1e-8
+_SINGLE_PRECISION_ABOVE = 100_000  # Table cells.
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """A mixture: ``weights`` (k,), ``means`` (k, d) and ``covariances`` (k, d, d)."""
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+
+    @cached_property
+    def _whitening(self) -> tuple[Floats, Floats]:
+        """One matrix that whitens ``[x, 1]`` for all components, and their log constants."""
+        count, dimension = self.means.shape
+        factors = np.linalg.cholesky(self.covariances)
+        inverses = np.linalg.inv(factors)
+        shifts = -inverses @ self.means[:, :, None]
+        log_determinants = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
+        constants = np.log(self.weights) - log_determinants - dimension / 2 * np.log(2 * np.pi)
+        return np.concatenate([inverses, shifts], axis=2).reshape(count * dimension, -1), constants
+
+    def log_joint(self, rows: Floats) -> Floats:
+        """log(weight × density) of each row under each component, (k, n)."""
+        whitening, constants = self._whitening
+        whitening = whitening.astype(rows.dtype)
+        count, dimension = self.means.shape
+        squares = np.empty((count, len(rows)), rows.dtype)
+        padded = np.ones((_BLOCK_ROWS, dimension + 1), rows.dtype)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = rows[start : start + _BLOCK_ROWS]
+            padded[: len(block), :-1] = block
+            white = (whitening @ padded[: len(block)].T).reshape(count, dimension, -1)
+            squares[:, start : start + len(block)] = np.einsum("kdn,kdn->kn", white, white)
+        return constants[:, None] - 0.5 * squares
+
+    def expect(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The E step: memberships (k, n) and each row's log-likelihood (n,)."""
+        joint = self.log_joint(rows)
+        top = joint.max(axis=0)
+        joint -= top
+        # Far below this, exp leaves its fast path to make subnormal numbers.
+        memberships = np.exp(np.maximum(joint, -200.0, out=joint), out=joint)
+        total = memberships.sum(axis=0)
+        memberships /= total
+        return memberships, top + np.log(total)
+
+    def sample(self, components: np.ndarray, rng: np.random.Generator) -> Floats:
+        """One draw from each of the given components, (n, d)."""
+        draws = rng.standard_normal((len(components), self.means.shape[1]))
+        for component, factor in enumerate(np.linalg.cholesky(self.covariances)):
+            chosen = components == component
+            draws[chosen] = self.means[component] + draws[chosen] @ factor.T
+        return draws
+
+    def reordered(self, order: np.ndarray) -> "Gaussians":
+        """The same mixture with its components in another order."""
+        return Gaussians(self.weights[order], self.means[order], self.covariances[order])
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Where EM ended, and the total log-likelihood there."""
+
+    gaussians: Gaussians
+    log_likelihood: float
+    iterations: int
+    converged: bool
+
+
+def maximise(rows: Floats, memberships: Floats, constraint: Constraint) -> Gaussians:
+    """The M step: each component's weighted mean and constrained covariance."""
+    count, dimension = len(memberships), rows.shape[1]
+    sizes = memberships.sum(axis=1) + 1e-12
+    means = np.zeros((count, dimension))
+    covariances = np.zeros((count, dimension, dimension))
+    for component, membership in enumerate(memberships):
+        # In many dimensions nearly all memberships are zero; skipping them saves most of the work.
+        members = np.flatnonzero(membership > _NEGLIGIBLE_MEMBERSHIP)
+        if len(members) == 0:
+            continue
+        weights = membership[members] / membership[members].sum()
+        centred = rows.take(members, axis=0)
+        means[component] = weights @ centred
+        centred -= means[component]
+        centred *= np.sqrt(weights)[:, None]
+        covariances[component] = centred.T @ centred
+    return Gaussians(sizes / sizes.sum(), means, constraint(covariances, sizes))
+
+
+def run_em(
+    rows: Floats,
+    start: Gaussians,
+    constraint: Constraint,
+    *,
+    tolerance: float,
+    max_iterations: int,
+    counts: Floats | None = None,
+) -> Fit:
+    """Alternate E and M steps until the mean log-likelihood gains less than ``tolerance``.
+
+    ``rows`` (n, d) should be centred. ``counts`` says how often each row was seen.
+    """
+    counts = np.ones(len(rows)) if counts is None else counts
+    # Memberships need few digits. Covariances and the reported likelihood keep all of theirs.
+    fast_rows = rows.astype(np.float32) if rows.size > _SINGLE_PRECISION_ABOVE else rows
+    gaussians, previous, converged, iterations = start, -np.inf, False, 0
+    while not converged and iterations < max_iterations:
+        memberships, likelihoods = gaussians.expect(fast_rows)
+        memberships *= counts
+        gaussians = maximise(rows, memberships, constraint)
+        current = counts @ likelihoods / counts.sum()
+        converged, previous = bool(abs(current - previous) < tolerance), current
+        iterations += 1
+    return Fit(gaussians, float(counts @ gaussians.expect(rows)[1]), iterations, converged)

@@ -1,0 +1,62 @@
+"""What a column of results means."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf, pi
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that a measure can take. A ``periodic`` one wraps from ``high`` to ``low``."""
+
+    low: float = -inf
+    high: float = inf
+    periodic: bool = False
+
+
+SIZE = Domain(0)
+FRACTION = Domain(0, 1)
+COSINE = Domain(-1, 1)
+ELEVATION = Domain(-pi / 2, pi / 2)
+ANGLE = Domain(-pi, pi, periodic=True)
+AXIS_ANGLE = Domain(-pi / 2, pi / 2, periodic=True)
+
+
+@dataclass(frozen=True)
+class Series:
+    """A measure taken along a ``dimension``: its ``columns`` in a flat table, from ``first`` on."""
+
+    dimension: str
+    columns: Sequence[str]
+    first: int = 1
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A measure's ``units`` ("1" if it has none) and its name in words."""
+
+    units: str
+    long_name: str
+    source_name: str = ""
+    """Its name in the thesis, where that differs."""
+    domain: Domain = Domain()
+    series: Series | None = None
+
+    def along(self, series: Series) -> "Quantity":
+        """The same measure, taken at each section or ring."""
+        return replace(self, series=series)
+
+
+def flat_columns(quantities: Mapping[str, Quantity]) -> dict[str, Quantity]:
+    """The columns that these quantities have in a flat table."""
+    return {
+        column: quantity
+        for name, quantity in quantities.items()
+        for column in (quantity.series.columns if quantity.series else [name])
+    }
+
+
+VERDICT_QUANTITIES = {
+    "status": Quantity("1", "ok, review or failed"),
+    "reason": Quantity("1", "why the status is not ok"),
+}

@@ -1,0 +1,62 @@
+"""A soma over its neuron: as a picture, and as a model small enough to ship by the thousand."""
+
+import base64
+import zlib
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from trimesh import Trimesh
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.measures import volume_moments
+from neuromorph.geometry.sampling import Faces
+from neuromorph.geometry.topology import keep_faces
+from neuromorph.geometry.vectors import norms
+from neuromorph.report.palette import BLUE, ORANGE, rgb
+from neuromorph.report.render import Layer, render
+
+MODEL_SUBDIVISIONS = 3
+_MODEL_VERTICES = 10 * 4**MODEL_SUBDIVISIONS + 2
+_MODEL_POINTS = 1500
+_SOMA_REACHES = 1.8
+
+
+class CutPreview:
+    """Measured surface is orange, made-up surface blue and the rest of the neuron grey."""
+
+    def __init__(self, neuron: Trimesh, soma: Trimesh, made_up: Mask) -> None:
+        self._centre, covariance = volume_moments(np.asarray(soma.vertices), np.asarray(soma.faces))
+        thinnest, _, longest = np.linalg.eigh(covariance)[1].T
+        self._view = np.array([np.cross(longest, thinnest), longest, thinnest])
+        self._reach = _SOMA_REACHES * float(norms(soma.vertices - self._centre).max())
+        near = norms(neuron.vertices - self._centre) < 1.5 * self._reach
+        self._neuron = keep_faces(neuron, near[neuron.faces].any(axis=1))[0]
+        self._soma, self._made_up = soma, made_up
+
+    def picture(self, pixels: int = 240) -> Image.Image:
+        """The broad side and the narrow side, with the long axis upright."""
+        blue = self._made_up[self._soma.faces].all(axis=1)[:, None]
+        layers = [
+            Layer(self._neuron, (215, 215, 215)),
+            Layer(self._soma, np.where(blue, rgb(BLUE), rgb(ORANGE)), opacity=0.9),
+        ]
+        sideways = self._view[[2, 1, 0]] * np.array([[-1], [1], [1]])
+        return render(layers, self._centre, [self._view, sideways], self._reach, pixels)
+
+    def model(self) -> dict[str, Any]:
+        """Bytes for the report's viewer: the soma's coarse vertices, then points on the neuron."""
+        points = Faces(self._neuron).sample(3 * _MODEL_POINTS).points
+        points = points[norms(points - self._centre) < self._reach]
+        points = points[:: 1 + len(points) // _MODEL_POINTS]
+        # A soma is an icosphere, which lists its coarser levels first.
+        both = np.vstack([self._soma.vertices[:_MODEL_VERTICES], points])
+        packed = self._as_bytes(both).T.tobytes() + self._made_up[:_MODEL_VERTICES].tobytes()
+        return {
+            "reach": round(self._reach, 2),
+            "points": len(both),
+            "data": base64.b64encode(zlib.compress(packed)).decode(),
+        }
+
+    def _as_bytes(self, points: Floats) -> Ints:
+        return np.rint((points - self._centre) @ self._view.T * 127 / self._reach).astype(np.int8)

@@ -1,0 +1,1 @@
+"""From a neuron's surface to its soma's descriptors, clusters and simulations."""

@@ -1,0 +1,1 @@
+"""From a spine's surface to its descriptors, clusters and simulations."""

@@ -1,0 +1,1 @@
+"""Neurons and spines with known answers, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Doing tasks in other processes."""
