@@ -9,6 +9,8 @@ from neuromorph.units import scale_of
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
+Ks = Annotated[int, Field(ge=1, le=50)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Section(BaseModel):
@@ -113,6 +115,158 @@ class RayGraphParameters(Section):
     """Review, as not star-shaped, if more of the surface faces the centroid."""
 
 
+class SpineRepairParameters(Section):
+    """Joining a spine's pieces, and finding its base."""
+
+    attached_within: Positive = 0.15
+    """A spine farther than this from its insertion point, in µm, is given a neck."""
+    max_gap: Positive = 2.0
+    """A wider gap, in µm, to the point or between pieces, is taken for a mistake and fails."""
+    max_made_up_share: Share = 0.5
+    """Review if more of the surface is made up."""
+    max_hole_share: Share = 0.03
+    """Review if holes other than the base take more of the surface."""
+    min_cap_score: float = 10.0
+    """A cap is taken for the base without doubt from this score up; see the method."""
+    min_cap_lead: Annotated[float, Field(ge=0)] = 2.5
+    """And only if it leads any cap that faces the other way by this much."""
+
+
+class SpineShapeParameters(Section):
+    """Measuring and classing a spine."""
+
+    min_volume: Positive = 0.002
+    """Review a spine smaller than this, in µm³."""
+    branch_length: Positive = 0.5
+    """Review, as branched, if a second tip stands this far clear of the fork, in µm."""
+    branch_widths: Positive = 2.0
+    """And at least this many times its own thickness."""
+    mushroom_ratio: Positive = 1.9
+    """A mushroom's head is at least this many times as wide as its neck, and it is large."""
+    mushroom_head: Positive = 0.5
+    """It is large if its head is this wide, in µm."""
+    mushroom_section: Positive = 0.35
+    """Or if its volume over its length is this much, in µm²."""
+    stubby_ratio: Positive = 1.6
+    """Any other spine is stubby if it is at most this many times as long as it is wide."""
+    filopodium_length: Positive = 2.0
+    """The rest are thin, or filopodia if longer than this, in µm."""
+
+
+class NetworkParameters(Section):
+    """Learning the spatial Bayesian network."""
+
+    bootstraps: Annotated[int, Field(ge=1, le=100_000)] = 200
+    """Structure searches, each on a resample."""
+    resample: Literal["somas", "rows"] = "somas"
+    """What is resampled. The thesis resamples rows, although a soma's rows are not independent."""
+    min_strength: Share = 0.95
+    """An arc is kept if it is found in more than this share of the searches."""
+    within_clusters: bool = True
+    """If the somas form clusters, drop arcs that only the clusters' different means explain."""
+    seed: Seed = 0
+    """The random seed."""
+
+
+class ClusterParameters(Section):
+    """Fitting mixtures, and choosing among them by BIC."""
+
+    min_k: Ks = 1
+    """The fewest clusters to try."""
+    max_k: Ks = 10
+    """The most."""
+    keep_k: tuple[Ks, ...] = ()
+    """Further K to analyse beside the best."""
+    restarts: Annotated[int, Field(ge=1, le=1000)] = 7
+    """Starts for each K."""
+    tolerance: Positive = 1e-4
+    """EM stops when the mean log-likelihood gains less."""
+    max_iterations: Count = 300
+    """Or after this many steps."""
+    linear: bool = False
+    """Transform no column, as in the published studies."""
+    min_cluster_size: Annotated[int, Field(ge=2)] = 5
+    """A fit with a smaller cluster is not a candidate."""
+    prior_rows: Annotated[float, Field(ge=0)] = 0.0
+    """Each cluster's covariance is drawn towards the cohort's, as if by this many items."""
+    simulation_prior_rows: Positive = 2.0
+    """Draws mix a cluster's own covariance with this many items' worth of the model's."""
+    stability_resamples: Annotated[int, Field(ge=0, le=1000)] = 20
+    """Refits on resampled data, to see which clusters come back."""
+    seed: Seed = 0
+    """The random seed."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min_k > self.max_k:
+            raise ValueError("min_k must not be above max_k")
+        return self
+
+    @property
+    def ks(self) -> list[int]:
+        """Every K to fit."""
+        return sorted({*range(self.min_k, self.max_k + 1), *self.keep_k})
+
+
+class SomaClusterParameters(ClusterParameters):
+    """Clustering somas with a mixture of Bayesian networks."""
+
+    max_k: Ks = 6
+    """The most."""
+    restarts: Annotated[int, Field(ge=1, le=1000)] = 4
+    """Starts for each K."""
+    prior_rows: Annotated[float, Field(ge=0)] = 2.0
+    """Each cluster's covariance is drawn towards the cohort's, as if by this many items."""
+    min_items: Annotated[int, Field(ge=5)] = 20
+    """With fewer somas, none of the models is fitted."""
+
+
+class SpineClusterParameters(ClusterParameters):
+    """Clustering spines with a Gaussian mixture."""
+
+    covariance: Literal["best", "spherical", "diagonal", "tied", "full"] = "best"
+    """spherical, diagonal, tied, full, or the best of them by BIC."""
+    min_items: Annotated[int, Field(ge=5)] = 60
+    """With fewer spines, none of the models is fitted."""
+
+
+class StatisticsParameters(Section):
+    """Statistical tests."""
+
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    """The level of the tests, and one minus the coverage of the intervals."""
+    permutations: Annotated[int, Field(ge=199, le=1_000_000)] = 9999
+    """Random relabellings in a test."""
+    distance_bin: Positive = 50.0
+    """Width of the bins of `distance_to_soma`, µm."""
+    max_distance: Positive | None = 300.0
+    """Spines beyond this, in µm, are left out of that test, as in the paper; null keeps all."""
+    seed: Seed = 0
+    """The random seed."""
+
+
+class RuleParameters(Section):
+    """Describing clusters by rules."""
+
+    max_rules: Count = 6
+    """For each cluster."""
+    max_conditions: Count = 6
+    """In each rule."""
+    held_out_share: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    """The share of dendrites on which the rules are scored, and not learned."""
+    seed: Seed = 0
+    """The random seed."""
+
+
+class SimulationParameters(Section):
+    """Drawing new shapes."""
+
+    per_cluster: Annotated[int, Field(ge=1, le=10_000)] = 10
+    """Shapes that the dataset keeps for each cluster."""
+    seed: Seed = 0
+    """The random seed."""
+
+
 class ExecutionParameters(Section):
     """How the work is run. These never change a result."""
 
@@ -136,4 +290,13 @@ class Parameters(Section):
     repair: RepairParameters = RepairParameters()
     soma_cut: CutParameters = CutParameters()
     ray_graph: RayGraphParameters = RayGraphParameters()
+    spine_files: FileUnits = FileUnits()
+    spine_repair: SpineRepairParameters = SpineRepairParameters()
+    spine_shape: SpineShapeParameters = SpineShapeParameters()
+    soma_network: NetworkParameters = NetworkParameters()
+    soma_clusters: SomaClusterParameters = SomaClusterParameters()
+    spine_clusters: SpineClusterParameters = SpineClusterParameters()
+    rules: RuleParameters = RuleParameters()
+    tests: StatisticsParameters = StatisticsParameters()
+    simulation: SimulationParameters = SimulationParameters()
     execution: ExecutionParameters = ExecutionParameters()

@@ -14,6 +14,9 @@ class Domain:
     periodic: bool = False
 
 
+TEXT = "text"
+"""The units of a label."""
+
 SIZE = Domain(0)
 FRACTION = Domain(0, 1)
 COSINE = Domain(-1, 1)
@@ -57,6 +60,6 @@ def flat_columns(quantities: Mapping[str, Quantity]) -> dict[str, Quantity]:
 
 
 VERDICT_QUANTITIES = {
-    "status": Quantity("1", "ok, review or failed"),
-    "reason": Quantity("1", "why the status is not ok"),
+    "status": Quantity(TEXT, "ok, review or failed"),
+    "reason": Quantity(TEXT, "why the status is not ok"),
 }

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from neuromorph import __version__
-from neuromorph.cli import dataset, soma
+from neuromorph.cli import dataset, soma, spine
 from neuromorph.errors import NeuromorphError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(dataset.app)
 app.add_typer(soma.app, name="soma")
+app.add_typer(spine.app, name="spine")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,9 +1,12 @@
 """Options that several commands take."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+from neuromorph.errors import NeuromorphError
 
 if TYPE_CHECKING:
     from neuromorph.parameters import Parameters
@@ -21,6 +24,8 @@ Params = Annotated[
 Metadata = Annotated[Path | None, Option(metavar="FILE", help="A table of factors by id.")]
 Seed = Annotated[int | None, Option(min=0, help="The random seed.")]
 Ks = Annotated[str | None, Option("--k", metavar="A-B", help="The numbers of clusters to try.")]
+Keep = Annotated[list[int] | None, Option(metavar="K", help="Also assign with this K. Repeatable.")]
+Descriptors = Annotated[Path, Argument(metavar="TABLE", help="Descriptors by id: CSV, TSV or xlsx.")]
 
 
 def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameters":
@@ -38,3 +43,12 @@ def file_scale(scale: float | None, units: str | None, otherwise: float) -> floa
     from neuromorph.units import scale_of
 
     return otherwise if scale is None and units is None else scale_of(scale, units)
+
+
+def k_range(span: str | None, keep: list[int] | None) -> dict[str, Any]:
+    """The parameters that ``--k A-B`` and ``--keep`` set."""
+    match = re.fullmatch(r"\s*(\d+)(?:\s*-\s*(\d+))?\s*", span) if span is not None else None
+    if span is not None and not match:
+        raise NeuromorphError(f"--k is {span!r}. Give a number, or a range such as 2-10")
+    limits = {"min_k": int(match[1]), "max_k": int(match[2] or match[1])} if match else {}
+    return {**limits, "keep_k": keep}

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from pathlib import Path
+from typing import Any
+
 from typer import Exit, echo, style
 
 from neuromorph.verdict import WORST_FIRST, Verdict
@@ -35,11 +38,36 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def conclude(verdicts: Mapping[str, Verdict], total: int, table: object) -> None:
+def conclude(verdicts: Mapping[str, Verdict], table: object) -> None:
     """Name what is not ``ok``, count all by status, and exit with 1 if any failed."""
     counts = Counter(verdict.status for verdict in verdicts.values())
-    counts["ok"] += total - len(verdicts)
     for status in WORST_FIRST[:2]:
         print_reasons(status, {i: v.reason for i, v in verdicts.items() if v.status == status})
     echo(f"{', '.join(f'{counts[s]:,} {s}' for s in reversed(WORST_FIRST))}: {table}")
     raise Exit(1 if counts["failed"] else 0)
+
+
+def print_selection(path: Path) -> None:
+    """The BIC of each K."""
+    rows = [
+        (f"{row['k']:.0f}", f"{row['log_likelihood']:,.1f}", f"{row['bic']:,.1f}", _remark(row))
+        for row in _read(path)
+    ]
+    print_table(("k", "log_likelihood", "bic", ""), rows)
+
+
+def print_tests(path: Path) -> None:
+    """The tests of the clusters against each factor, if there are any."""
+    columns = ("factor", "p_pooled", "p_nested", "verdict")
+    if rows := [["" if row[c] is None else row[c] for c in columns] for row in _read(path)]:
+        print_table(columns, rows)
+
+
+def _remark(row: Mapping[str, object]) -> str:
+    return "best" if row["chosen"] == "True" else "" if row["eligible"] == "True" else "a cluster is too small"
+
+
+def _read(path: Path) -> list[dict[str, Any]]:
+    from neuromorph.io.tables import read_own_csv
+
+    return read_own_csv(path)

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Typer, echo
+from typer import Argument, Exit, Option, Typer, echo
 
 from neuromorph.cli import options
-from neuromorph.cli.printing import conclude, print_notes, print_reasons, print_table
+from neuromorph.cli.printing import conclude, print_notes, print_reasons, print_selection, print_table, print_tests
+from neuromorph.cli.model_commands import add_model_commands
 
 app = Typer(no_args_is_help=True, help="Cut, compare, model and simulate somas.")
 
@@ -30,7 +31,7 @@ def cut(
     factor = options.file_scale(scale, units, parameters.neuron_files.micrometres)
     verdicts, notes = cut_files(meshes, out, parameters, factor, scheduler)
     print_notes(notes)
-    conclude(verdicts, len(verdicts), out / "somas.csv")
+    conclude(verdicts, out / "somas.csv")
 
 
 @app.command()
@@ -54,3 +55,35 @@ def compare(
         print_notes(notes)
         print_reasons("failed", failed)
     raise Exit(1 if failed else 0)
+
+
+@app.command()
+def model(
+    table: options.Descriptors,
+    out: options.Out,
+    metadata: options.Metadata = None,
+    k: options.Ks = None,
+    keep: options.Keep = None,
+    resample: Annotated[str | None, Option(help="somas, or rows as in the thesis.")] = None,
+    seed: options.Seed = None,
+    params: options.Params = None,
+) -> None:
+    """Learn the somas' network, cluster them, and test the clusters."""
+    from neuromorph.loose.models import model_somas
+
+    parameters = options.parameters_from(
+        params,
+        soma_network={"resample": resample, "seed": seed},
+        soma_clusters=options.k_range(k, keep) | {"seed": seed},
+        tests={"seed": seed},
+    )
+    outcomes = model_somas(table, out, metadata, parameters)
+    print_selection(out / "selection.csv")
+    print_tests(out / "tests.csv")
+    print_notes(note for outcome in outcomes for note in outcome.notes)
+    found = {name: value for outcome in outcomes for name, value in outcome.values.items()}
+    again = "" if found["same_k_share"] is None else f" ({found['same_k_share']:.0%} of resamples)"
+    echo(f"{found['modelled']:,} somas, {found['arcs']} arcs, K = {found['k']}{again}: {out}")
+
+
+add_model_commands(app, "soma")

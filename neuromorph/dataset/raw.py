@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from neuromorph.errors import NeuromorphError
+from neuromorph.io.dendrites import BASE_COLUMNS, Dendrites, find_dendrites
+from neuromorph.io.factors import DENDRITE_IDS
 from neuromorph.io.files import as_id
 from neuromorph.io.listing import Listing, entries, find_entry, list_meshes
 from neuromorph.io.rows import TABLE_SUFFIXES
@@ -12,6 +14,9 @@ from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
 
 FOLDERS = ("neurons", "reference_somas", "spines", "insertion_points", "dendrite_surfaces")
 TABLES = ("neurons", "spines", "dendrites", "soma_descriptors", "spine_descriptors")
+SYNTHETIC = "SYNTHETIC.txt"
+"""Its presence says that the data were generated."""
+_DOCUMENTS = ("README", "LICEN", SYNTHETIC.upper())
 
 
 class RawData:
@@ -47,10 +52,28 @@ class RawData:
         loose.unknown = [path for path in loose.unknown if not path.is_dir()]
         return raters | ({"reference": loose} if loose != Listing() else {})
 
+    @cached_property
+    def dendrites(self) -> Dendrites:
+        """The spines' files, by dendrite, with their insertion points and surfaces."""
+        found = find_dendrites(entries(self.folder("spines")))
+        found.attach(self.folder("insertion_points"), self.folder("dendrite_surfaces"))
+        return found
+
+    @cached_property
+    def spine_metadata(self) -> Table:
+        """The table that describes the spines."""
+        return self._read("spines", ["scale", *BASE_COLUMNS])
+
+    @cached_property
+    def dendrite_metadata(self) -> Table:
+        """The table that describes the dendrites."""
+        return self._read("dendrites", ["scale"], DENDRITE_IDS)
+
     def unknown_entries(self) -> list[Path]:
         """What lies directly in the folder under a name that means nothing to us."""
         known = {*FOLDERS, *(name + suffix for name in TABLES for suffix in TABLE_SUFFIXES)}
-        return [path for path in entries(self.root) if path.name.lower() not in known]
+        unknown = (path for path in entries(self.root) if path.name.lower() not in known)
+        return [path for path in unknown if not path.name.upper().startswith(_DOCUMENTS)]
 
     def place(self, path: Path) -> str:
         """A file's path within the folder."""

@@ -39,6 +39,12 @@ class RingStack:
         angles = np.arctan2(dot(self.major_axes, y), dot(self.major_axes, x))
         return (angles + np.pi / 2) % np.pi - np.pi / 2
 
+    def every(self, step: int) -> "RingStack":
+        """The stack whose sections each span ``step`` of these."""
+        skeleton, kept = self.skeleton[::step], slice(step - 1, None, step)
+        rings = (self.major_axes[kept], self.semi_axes[kept], self.depths[kept])
+        return RingStack(skeleton, _along(skeleton, self.normals[kept]), *rings)
+
     def pose(self) -> Floats:
         """The rotation that puts the first section on Z and the far pole in the XZ plane."""
         z = unit(self.sections[0])

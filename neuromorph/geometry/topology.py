@@ -1,5 +1,7 @@
 """How a mesh's faces hang together."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -50,15 +52,40 @@ def weld_seams(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
 
 
 def close_holes(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
-    """Add a fan of faces over each hole, after the faces and vertices that were there."""
+    """Add a fan of faces over each hole, after those that were there. Its hub is their last corner."""
     rim = rim_edges(faces)
     if not rim.any():
         return vertices, faces
     starts, ends = (indices[rim] for indices in directed_edges(faces))
-    _, holes = np.unique(group_labels(len(vertices), starts, ends)[starts], return_inverse=True)
+    holes = _simple_loops(starts.tolist(), ends.tolist())
     sums = np.column_stack([np.bincount(holes, column) for column in vertices[starts].T])
     lids = np.column_stack([ends, starts, len(vertices) + holes])
     return np.vstack([vertices, sums / np.bincount(holes)[:, None]]), np.vstack([faces, lids])
+
+
+def _simple_loops(starts: list[int], ends: list[int]) -> Ints:
+    """Number the edges by loop. A rim that touches itself is two loops, or its lid would be pinched."""
+    leaving = defaultdict(list)
+    for edge, start in enumerate(starts):
+        leaving[start].append(edge)
+    loops, count = np.empty(len(starts), np.int64), 0
+    for vertex in starts:
+        path: list[int] = []
+        reached_at: dict[int, int] = {}
+        while leaving[vertex] or path:
+            reached_at[vertex] = len(path)
+            if leaving[vertex]:
+                path.append(leaving[vertex].pop())
+                vertex = ends[path[-1]]
+                cut = reached_at.get(vertex, len(path))
+            else:  # A dead end, where the winding changes.
+                cut = 0
+            if loop := path[cut:]:
+                loops[loop], count = count, count + 1
+                del path[cut:]
+                for edge in loop:
+                    del reached_at[starts[edge]]
+    return loops
 
 
 def compact(faces: Ints, vertex_count: int) -> tuple[Mask, Ints]:

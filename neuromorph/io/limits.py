@@ -3,10 +3,11 @@
 from neuromorph.errors import NeuromorphError
 
 MAX_MESH_BYTES = 2_000_000_000
+MAX_VRML_BYTES = 1_000_000_000
 MAX_TABLE_BYTES = 4_000_000_000
 MAX_FACES = 30_000_000
 MAX_VRML_NESTING = 200
-MAX_VRML_NODES = 2_000_000
+MAX_VRML_NODES = 500_000
 """With every USE counted as a copy of what it names."""
 
 

@@ -1,5 +1,6 @@
 """Find the meshes in a folder, and give each its id."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -34,7 +35,12 @@ def mesh_id(path: Path) -> str:
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, less the clutter; nothing if it is missing."""
     found = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in found if not is_clutter(path.name)), key=lambda p: p.name)
+    return sorted((path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name))
+
+
+def natural(name: str) -> tuple[list[str], str]:
+    """A sort key that puts spine_2 before spine_10."""
+    return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
 
 
 def find_entry(folder: Path, *names: str) -> list[Path]:

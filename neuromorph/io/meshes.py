@@ -9,58 +9,51 @@ import trimesh
 from trimesh import Trimesh
 from trimesh.exchange.ply import load_ply
 from trimesh.geometry import triangulate_quads
-from trimesh.util import append_faces
 
-from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import NeuromorphError
-from neuromorph.geometry.topology import weld_seams
-from neuromorph.geometry.validity import check_surface
 from neuromorph.io.files import check_file, first_bytes, naming
 from neuromorph.io.limits import MAX_MESH_BYTES, check_face_count
 from neuromorph.io.listing import MESH_SUFFIXES, VRML_SUFFIXES, mesh_suffix
+from neuromorph.io.surfaces import Contents, Surface
+from neuromorph.io.vrml.shapes import read_shapes
 
 _SIGNATURES = {".ply": rb"ply\s", ".glb": rb"glTF", ".off": rb"(#.*\s+)*\w*OFF"}
 _DECLARED_FACES = {".ply": rb"element\s+face\s+(\d+)", ".off": rb"OFF\s+(?:#.*\s+)*\d+\s+(\d+)"}
 
 
 def read_mesh(path: str | Path) -> Trimesh:
-    """The surface in a PLY, OBJ, OFF, STL, GLB, VRML or Inventor file, in the file's units."""
-    return Trimesh(*read_surface(Path(path)), process=False)
+    """The surface in a PLY, OBJ, OFF, STL, GLB, VRML or Inventor file, in the file's units.
+
+    Warns of any geometry in the file that is not read.
+    """
+    mesh, doubt, notes = read_with_doubts(Path(path))
+    for message in filter(None, [doubt and f"{Path(path).name}: {doubt}", *notes]):
+        warnings.warn(message, stacklevel=2)
+    return mesh
 
 
-def read_surface(path: Path) -> tuple[Floats, Ints]:
-    """As ``read_mesh``, giving vertices (n, 3) and faces (m, 3)."""
+def read_with_doubts(path: Path) -> tuple[Trimesh, str, list[str]]:
+    """The surface, the reason to review what comes of it if there is one, and notes."""
     with naming(path):
-        check_file(path, MAX_MESH_BYTES)
-        suffix = mesh_suffix(path)
-        if suffix is None:
-            raise NeuromorphError(f"not a mesh format that is read. Use {', '.join(MESH_SUFFIXES)}")
-        if suffix in VRML_SUFFIXES:
-            from neuromorph.io.vrml.shapes import read_shapes
-
-            return join_parts([(shape.vertices, shape.faces) for shape in read_shapes(path)])
-        declared = _check_header(first_bytes(path), suffix, path.stat().st_size)
-        parts = _load(path, suffix)
-        if sum(len(faces) for _, faces in parts) < declared:
-            raise NeuromorphError(
-                f"it is truncated: {declared:,} faces are missing or cut short. Copy it again"
-            )
-        return join_parts(parts)
+        contents = read_contents(path)
+        return Trimesh(*contents.joined(), process=False), contents.doubt, contents.notes(path.name)
 
 
-def join_parts(parts: list[tuple[Floats, Ints]]) -> tuple[Floats, Ints]:
-    """One checked surface from the objects of a file."""
-    surfaces = [part for part in parts if len(part[1])] or parts[:1]
-    check_face_count(sum(len(faces) for _, faces in surfaces))
-    for vertices, faces in surfaces or [(np.empty(0), np.empty(0, int))]:
-        check_surface(vertices, faces)
-    vertices, faces = (
-        surfaces[0] if len(surfaces) == 1 else append_faces(*zip(*surfaces, strict=True))
-    )
-    vertices, faces = weld_seams(np.asarray(vertices, float), np.asarray(faces, np.int64))
-    if len(faces) == 0:
-        raise NeuromorphError("its faces have no area. Export the surface again")
-    return vertices, faces
+def read_contents(path: Path) -> Contents:
+    """A file's objects, apart and unchecked."""
+    suffix = mesh_suffix(path)
+    if suffix in VRML_SUFFIXES:
+        return read_shapes(path)
+    check_file(path, MAX_MESH_BYTES)
+    if suffix is None:
+        raise NeuromorphError(f"not a mesh format that is read. Use {', '.join(MESH_SUFFIXES)}")
+    declared = _check_header(first_bytes(path), suffix, path.stat().st_size)
+    parts = _load(path, suffix)
+    if (found := sum(len(faces) for _, faces in parts)) < declared:
+        raise NeuromorphError(
+            f"it is truncated: it has {found:,} of its {declared:,} faces. Copy or export it again"
+        )
+    return Contents(parts)
 
 
 def _check_header(head: bytes, suffix: str, size: int) -> int:
@@ -83,7 +76,7 @@ def _check_header(head: bytes, suffix: str, size: int) -> int:
     return declared
 
 
-def _load(path: Path, suffix: str) -> list[tuple[Floats, Ints]]:
+def _load(path: Path, suffix: str) -> list[Surface]:
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             if suffix == ".ply":  # Half the cost of a scene, which counts for small spines.
@@ -100,7 +93,7 @@ def _load(path: Path, suffix: str) -> list[tuple[Floats, Ints]]:
         ) from error
 
 
-def _placed_parts(scene: trimesh.Scene) -> list[tuple[Floats, Ints]]:
+def _placed_parts(scene: trimesh.Scene) -> list[Surface]:
     placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
     faces = [getattr(scene.geometry[name], "faces", np.empty((0, 3), int)) for _, name in placed]
     check_face_count(sum(map(len, faces)))

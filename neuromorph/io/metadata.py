@@ -16,8 +16,15 @@ class FileScales:
     def of(self, item: str, default: float) -> float:
         """One item's scale."""
         if item in self._scales or item in self._units:
-            return scale_of(self._scales.get(item), self._units.get(item))
+            try:
+                return scale_of(self._scales.get(item), self._units.get(item))
+            except NeuromorphError as error:
+                raise NeuromorphError(f"the metadata's row for {item}: {error}") from error
         return default
+
+    def given(self) -> dict[str, float]:
+        """The scale of each item that has its own."""
+        return {item: self.of(item, 1.0) for item in self._scales | self._units}
 
 
 def decisions(metadata: Table) -> dict[str, bool]:
@@ -35,7 +42,7 @@ def unmatched(rows: Collection[str], items: Collection[str], table: str, what: s
     """Notes that name the table's rows with no item, and the items with no row."""
     notes = []
     if extra := sorted(set(rows) - set(items)):
-        notes.append(f"{table} has rows with no {what}: {some_of(extra, 50)}")
+        notes.append(f"{table}: rows with no {what}: {some_of(extra, 50)}")
     if rows and (missing := sorted(set(items) - set(rows))):
-        notes.append(f"{table} has no row for: {some_of(missing, 50)}")
+        notes.append(f"{table}: no row for {some_of(missing, 50)}")
     return notes

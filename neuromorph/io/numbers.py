@@ -65,3 +65,12 @@ def _number(line: int, cell: str, column: str) -> float:
 
 def _where(line: int, cell: str, column: str) -> str:
     return f"line {line} has {column} = {cell!r}"
+
+
+def numbers_if_all_are(cells: Sequence[str]) -> Floats | None:
+    """A column of unknown kind as floats, or None if any filled cell is not a number."""
+    try:
+        values = {cell: _number(0, cell, "") for cell in set(cells)}
+    except NeuromorphError:
+        return None
+    return np.array([values[cell] for cell in cells])

@@ -1,12 +1,15 @@
 """Read tables keyed by id, and write CSV."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -17,6 +20,7 @@ from neuromorph.io.numbers import NumberReader
 from neuromorph.io.rows import Rows, open_rows
 
 _ROWS_PER_CHUNK = 5000
+_LABELS = ("id", "factor", "level", "cluster", "first", "second")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.I)
 
@@ -62,12 +66,39 @@ def read_table(
         return table
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading ``'``."""
+def write_csv(
+    path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None = None
+) -> None:
+    """Write UTF-8 CSV, with the first row's keys as ``columns`` unless they are given."""
+    if columns is None:
+        rows = list(rows)
+        columns = list(rows[0])
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        _write(file, chain([dict(zip(columns, columns, strict=True))], rows), columns)
+
+
+def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> str:
+    """The rows as ``write_csv`` writes them, without a header."""
+    _write(text := io.StringIO(), rows, columns)
+    return text.getvalue()
+
+
+def read_own_csv(path: Path) -> list[dict[str, Any]]:
+    """A small table that we wrote. Numbers come back as floats, and an empty cell as None."""
+
+    def value(name: str, cell: str) -> Any:
+        with suppress(ValueError):
+            return _unescaped(cell) if name in _LABELS else float(cell) if cell else None
+        return _unescaped(cell)
+
+    with path.open(encoding="utf-8", newline="") as file:
+        return [{name: value(name, c) for name, c in row.items()} for row in csv.DictReader(file)]
+
+
+def _write(file: TextIO, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading ``'``."""
+    lines = ([_cell(row.get(column)) for column in columns] for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(lines)
 
 
 def _column_names(rows: Rows, wanted: Sequence[str]) -> dict[str, int]:

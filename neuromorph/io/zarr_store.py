@@ -5,16 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from neuromorph.quantity import Quantity
+from neuromorph.io.tables import Table, read_table
+from neuromorph.quantity import TEXT, Quantity, flat_columns
 
 
-def write_zarr(
-    path: Path, columns: Mapping[str, Sequence[Any]], quantities: Mapping[str, Quantity]
-) -> None:
-    """Store flat ``columns``, gathering each series of them into one two-dimensional variable."""
-    coordinates = {"id": _variable("id", np.array(columns["id"], object), Quantity("1", "id"))}
+def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
+    """Write ``descriptors.zarr`` from ``descriptors.csv``, with each series as one variable."""
+    import xarray as xr  # Slow to import, and a worker that only measures never needs it.
+
+    numeric = [name for name, kind in flat_columns(quantities).items() if kind.units != TEXT]
+    table = read_table(folder / "descriptors.csv", numeric)
+    text = {name: np.array(cells, object) for name, cells in {"id": table.ids, **table.text}.items()}
+    columns: dict[str, np.ndarray] = text | table.numbers
+    coordinates = {"id": _variable("id", columns["id"], Quantity(TEXT, "id"))}
     variables = {}
     for name, quantity in quantities.items():
         if series := quantity.series:
@@ -25,19 +29,14 @@ def write_zarr(
             numbers = np.arange(values.shape[1]) + 1
             coordinates[series.dimension] = _variable(series.dimension, numbers, numbering)
         else:
-            variables[name] = _variable("id", _typed(columns[name]), quantity)
+            variables[name] = _variable("id", columns[name], quantity)
     dataset = xr.Dataset(variables, coordinates)
     # One chunk for each variable: DVC is slow on many small files.
     encoding = {name: {"chunks": variable.shape} for name, variable in dataset.variables.items()}
     # Format 2 opens in every Zarr release, and without warnings.
-    dataset.to_zarr(path, encoding=encoding, consolidated=True, zarr_format=2)
+    dataset.to_zarr(folder / "descriptors.zarr", encoding=encoding, consolidated=True, zarr_format=2)
+    return table
 
 
-def _typed(values: Sequence[Any]) -> np.ndarray:
-    if any(isinstance(value, str) for value in values):
-        return np.array([value or "" for value in values], object)
-    return np.array(values, float)
-
-
-def _variable(dims: str | tuple[str, ...], values: np.ndarray, quantity: Quantity) -> xr.Variable:
-    return xr.Variable(dims, values, {"units": quantity.units, "long_name": quantity.long_name})
+def _variable(dims: str | tuple[str, ...], values: np.ndarray, quantity: Quantity) -> tuple[Any, ...]:
+    return dims, values, {"units": quantity.units, "long_name": quantity.long_name}

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from neuromorph.io.ply import read_labelled_ply
+from neuromorph.io.tables import write_csv
+from neuromorph.io.zarr_store import add_zarr
 from neuromorph.parameters import Parameters
-from neuromorph.quantity import VERDICT_QUANTITIES, Quantity
+from neuromorph.quantity import TEXT, VERDICT_QUANTITIES, Quantity, flat_columns
 from neuromorph.soma.columns import ray_graph_quantities
 from neuromorph.soma.descriptors import GLOBAL_DESCRIPTORS, global_descriptors
 from neuromorph.soma.ray_graph import trace_ray_graph
@@ -28,15 +30,15 @@ def describe(
 
 def tabulate(out: Path, parameters: Parameters, rows: Sequence[Mapping[str, Any]]) -> Outcome:
     """Write all somas' descriptors."""
-    from neuromorph.jobs.descriptor_tables import write_descriptors  # Only this job needs xarray.
-
-    write_descriptors(out, rows, soma_quantities(parameters.ray_graph.sections))
+    quantities = soma_quantities(parameters.ray_graph.sections)
+    write_csv(out / "descriptors.csv", rows, ["id", *flat_columns(quantities)])
+    add_zarr(out, quantities)
     return Outcome()
 
 
 def soma_quantities(sections: int) -> dict[str, Quantity]:
     """Every column of the table but the id."""
-    axis_sign = Quantity("1", "what set the direction of the axis: apical dendrite or skew")
+    axis_sign = Quantity(TEXT, "what set the direction of the axis: apical dendrite or skew")
     return {
         **VERDICT_QUANTITIES,
         **GLOBAL_DESCRIPTORS,

@@ -30,15 +30,19 @@ class Batch:
         done = {item: self._keep(r) for item, r in with_progress(results, len(tasks), title)}
         return dict(sorted(done.items()))
 
+    def all(self, tasks: Mapping[str, Task], title: str) -> list[Outcome]:
+        """Do tasks on everything together, or raise why one of them cannot be done."""
+        results = self.pool.run(tasks, self.parameters, self.parameters.execution.cohort_timeout)
+        outcomes = {}
+        for name, result in with_progress(results, len(tasks), title):
+            if result.outcome.skipped or result.outcome.verdict.status == "failed":
+                raise NeuromorphError(result.outcome.skipped or result.outcome.verdict.reason)
+            outcomes[name] = self._keep(result)
+        return [outcomes[name] for name in tasks]
+
     def one(self, task: Task, title: str) -> Outcome:
-        """Do a task on everything together, or raise why it cannot be done."""
-        results = self.pool.run(
-            {"": task}, self.parameters, self.parameters.execution.cohort_timeout
-        )
-        [outcome] = [self._keep(result) for _, result in with_progress(results, 1, title)]
-        if outcome.skipped or outcome.verdict.status == "failed":
-            raise NeuromorphError(outcome.skipped or outcome.verdict.reason)
-        return outcome
+        """The same for one task."""
+        return self.all({title: task}, title)[0]
 
     def protect(self, names: Iterable[str]) -> None:
         """Refuse to go on if a result of one of these names would replace an input."""

@@ -38,4 +38,5 @@ def cut_files(
                 (out / f"{item}.ply").unlink(missing_ok=True)
         batch.one(Task("somas:tabulate", {"rows": as_rows(outcomes)}), "table")
     notes = [f"not a mesh, so not used: {path}" for folder in folders for path in folder.unknown]
+    notes += [note for outcome in outcomes.values() for note in outcome.notes]
     return {item: outcome.verdict for item, outcome in outcomes.items()}, notes

@@ -7,16 +7,19 @@ component's weighted covariance to the nearest one that the model allows.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from neuromorph.arrays import Floats
 
 Constraint = Callable[[Floats, Floats], Floats]
 """(covariances (k, d, d), rows per component (k,)) -> allowed covariances (k, d, d)."""
 
-_BLOCK_ROWS = 512  # A block and its products stay in the processor's cache.
-_NEGLIGIBLE_MEMBERSHIP = 1e-8
+_BAND = 18
+_BLOCK_ROWS = 2048  # A block and its products stay in the processor's cache.
+_NEGLIGIBLE_MEMBERSHIP = 1e-6
 _SINGLE_PRECISION_ABOVE = 100_000  # Table cells.
 
 
@@ -30,39 +33,36 @@ class Gaussians:
 
     @cached_property
     def _whitening(self) -> tuple[Floats, Floats]:
-        """One matrix that whitens ``[x, 1]`` for all components, and their log constants."""
-        count, dimension = self.means.shape
+        """Lower triangular maps (k, d, 1 + d) that whiten ``[1, x]``, and their log constants."""
         factors = np.linalg.cholesky(self.covariances)
-        inverses = np.linalg.inv(factors)
-        shifts = -inverses @ self.means[:, :, None]
+        inverses = np.array([dtrtri(factor, lower=True)[0] for factor in factors])
         log_determinants = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
-        constants = np.log(self.weights) - log_determinants - dimension / 2 * np.log(2 * np.pi)
-        return np.concatenate([inverses, shifts], axis=2).reshape(count * dimension, -1), constants
+        constants = np.log(self.weights) - log_determinants
+        constants -= self.means.shape[1] / 2 * np.log(2 * np.pi)
+        return np.concatenate([-inverses @ self.means[:, :, None], inverses], axis=2), constants
 
     def log_joint(self, rows: Floats) -> Floats:
         """log(weight × density) of each row under each component, (k, n)."""
+        return self._log_joint(_blocks(rows, np.float64))
+
+    def _log_joint(self, blocks: list[Floats]) -> Floats:
         whitening, constants = self._whitening
-        whitening = whitening.astype(rows.dtype)
         count, dimension = self.means.shape
-        squares = np.empty((count, len(rows)), rows.dtype)
-        padded = np.ones((_BLOCK_ROWS, dimension + 1), rows.dtype)
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            block = rows[start : start + _BLOCK_ROWS]
-            padded[: len(block), :-1] = block
-            white = (whitening @ padded[: len(block)].T).reshape(count, dimension, -1)
-            squares[:, start : start + len(block)] = np.einsum("kdn,kdn->kn", white, white)
-        return constants[:, None] - 0.5 * squares
+        # All components in one product, and in bands that leave out most of the triangle's zeros.
+        edges = [*range(0, dimension, _BAND), dimension]
+        bands = [
+            whitening[:, low:high, : high + 1].reshape(-1, high + 1).astype(blocks[0].dtype)
+            for low, high in pairwise(edges)
+        ]
+        squares = []
+        for block in blocks:
+            whites = ((band @ block[: band.shape[1]]).reshape(count, -1, block.shape[1]) for band in bands)
+            squares.append(sum(np.einsum("kdn,kdn->kn", white, white) for white in whites))
+        return constants[:, None] - 0.5 * np.hstack(squares)
 
     def expect(self, rows: Floats) -> tuple[Floats, Floats]:
         """The E step: memberships (k, n) and each row's log-likelihood (n,)."""
-        joint = self.log_joint(rows)
-        top = joint.max(axis=0)
-        joint -= top
-        # Far below this, exp leaves its fast path to make subnormal numbers.
-        memberships = np.exp(np.maximum(joint, -200.0, out=joint), out=joint)
-        total = memberships.sum(axis=0)
-        memberships /= total
-        return memberships, top + np.log(total)
+        return _normalised(self.log_joint(rows))
 
     def sample(self, components: np.ndarray, rng: np.random.Generator) -> Floats:
         """One draw from each of the given components, (n, d)."""
@@ -122,13 +122,30 @@ def run_em(
     """
     counts = np.ones(len(rows)) if counts is None else counts
     # Memberships need few digits. Covariances and the reported likelihood keep all of theirs.
-    fast_rows = rows.astype(np.float32) if rows.size > _SINGLE_PRECISION_ABOVE else rows
+    blocks = _blocks(rows, np.float32 if rows.size > _SINGLE_PRECISION_ABOVE else np.float64)
     gaussians, previous, converged, iterations = start, -np.inf, False, 0
     while not converged and iterations < max_iterations:
-        memberships, likelihoods = gaussians.expect(fast_rows)
+        memberships, likelihoods = _normalised(gaussians._log_joint(blocks))
         memberships *= counts
         gaussians = maximise(rows, memberships, constraint)
         current = counts @ likelihoods / counts.sum()
         converged, previous = bool(abs(current - previous) < tolerance), current
         iterations += 1
+    del blocks
     return Fit(gaussians, float(counts @ gaussians.expect(rows)[1]), iterations, converged)
+
+
+def _blocks(rows: Floats, precision: type[np.floating]) -> list[Floats]:
+    """The rows as columns ``[1, x]``, in blocks."""
+    parts = (rows[start : start + _BLOCK_ROWS].T for start in range(0, len(rows), _BLOCK_ROWS))
+    return [np.vstack([np.ones(part.shape[1]), part], dtype=precision) for part in parts]
+
+
+def _normalised(joint: Floats) -> tuple[Floats, Floats]:
+    top = joint.max(axis=0)
+    joint -= top
+    # Far below this, exp leaves its fast path to make subnormal numbers.
+    memberships = np.exp(np.maximum(joint, -200.0, out=joint), out=joint)
+    total = memberships.sum(axis=0)
+    memberships /= total
+    return memberships, top + np.log(total)

@@ -18,7 +18,7 @@ from neuromorph.geometry.sampling import Faces
 from neuromorph.geometry.topology import is_closed
 from neuromorph.geometry.validity import check_surface
 from neuromorph.geometry.vectors import norms
-from neuromorph.quantity import Quantity
+from neuromorph.quantity import TEXT, Quantity
 
 # Area and volume of each solid, at a radius or an edge of one.
 _SOLIDS = {
@@ -53,7 +53,7 @@ GLOBAL_DESCRIPTORS = {
         )
         for solid in _SOLIDS
     },
-    "likeness_class": Quantity("1", "the solid whose area ratio is nearest 1"),
+    "likeness_class": Quantity(TEXT, "the solid whose area ratio is nearest 1"),
 }
 
 

@@ -23,7 +23,7 @@ def _list_neurons(inputs: Inputs) -> dict[str, Work]:
             values = {"file": raw.place(path), "hash": inputs.digests.of(path), "scale": scale}
             items[item] = Outcome(values=values)
         except NeuromorphError as error:
-            items[item] = Outcome(Verdict("failed", f"its row in the metadata: {error}"))
+            items[item] = Outcome(Verdict("failed", str(error)))
     return items
 
 
@@ -35,7 +35,8 @@ def _note_strays(inputs: Inputs, records: Records) -> Work:
     )
     if not records:
         return Outcome(notes=notes, skipped=NEURONS.reason)
-    return Outcome(notes=notes + unmatched(raw.neuron_metadata.ids, records, "neurons", "mesh"))
+    rows = [] if raw.table("soma_descriptors") else raw.neuron_metadata.ids
+    return Outcome(notes=notes + unmatched(rows, records, "neurons", "mesh"))
 
 
 RAW_MESHES = Stage(
@@ -77,7 +78,7 @@ def _cut(inputs: Inputs) -> dict[str, Work]:
     def plan(item: str, record: Record) -> Work:
         file = inputs.dataset.folder("repaired_meshes") / f"{item}.ply"
         values = {key: record.outcome.values[key] for key in ("removed_share", "scale")}
-        return Task("somas:cut", {"item": item, "file": file, **values})
+        return Task("somas:cut", {"item": item, "file": file, "doubt": record.outcome.verdict.reason, **values})
 
     return for_each(inputs.upstream["repaired_meshes"].items, plan)
 

@@ -1,0 +1,94 @@
+"""Commands on spines, outside any dataset."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer, echo
+
+from neuromorph.cli import options
+from neuromorph.cli.model_commands import add_model_commands
+from neuromorph.cli.printing import conclude, print_notes, print_selection, print_tests
+
+app = Typer(no_args_is_help=True, help="Measure, cluster, analyse and simulate spines.")
+
+
+@app.command()
+def measure(
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Dendrites' folders or VRML files, or spines.")
+    ],
+    out: options.Out,
+    bases: Annotated[
+        Path | None, Option(metavar="FILE", help="Insertion points: a table in µm, or VRML.")
+    ] = None,
+    surfaces: Annotated[
+        Path | None, Option(metavar="DIR", help="A surface named after each dendrite.")
+    ] = None,
+    scale: options.Scale = None,
+    units: options.Units = None,
+    params: options.Params = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Repair and measure spines."""
+    from neuromorph.loose.spines import measure_files
+
+    parameters = options.parameters_from(params, execution={"workers": workers})
+    factor = options.file_scale(scale, units, parameters.spine_files.micrometres)
+    verdicts, notes = measure_files(paths, out, parameters, factor, bases, surfaces, scheduler)
+    print_notes(notes)
+    conclude(verdicts, out / "spines.csv")
+
+
+@app.command()
+def cluster(
+    table: options.Descriptors,
+    out: options.Out,
+    k: options.Ks = None,
+    keep: options.Keep = None,
+    covariance: Annotated[
+        str | None, Option(help="spherical, diagonal, tied, full, or (the default) best.")
+    ] = None,
+    restarts: Annotated[int | None, Option(help="Starts for each K.")] = None,
+    linear: Annotated[bool, Option("--linear", help="Transform no column, as in the paper.")] = False,
+    metadata: options.Metadata = None,
+    seed: options.Seed = None,
+    params: options.Params = None,
+) -> None:
+    """Cluster spines with a Gaussian mixture."""
+    from neuromorph.loose.models import cluster_spines
+
+    chosen = {"covariance": covariance, "restarts": restarts, "linear": linear or None, "seed": seed}
+    parameters = options.parameters_from(params, spine_clusters=options.k_range(k, keep) | chosen)
+    outcome = cluster_spines(table, out, metadata, parameters)
+    print_selection(out / "selection.csv")
+    print_notes(outcome.notes)
+    found = outcome.values
+    echo(f"{found['modelled']:,} spines, K = {found['k']}, {found['covariance']} covariance: {out}")
+
+
+@app.command()
+def analyse(
+    table: options.Descriptors,
+    assignments: Annotated[Path, Option(metavar="FILE", help="A table of id and cluster.")],
+    out: options.Out,
+    metadata: options.Metadata = None,
+    dendrites: Annotated[Path | None, Option(metavar="FILE", help="Factors by dendrite.")] = None,
+    seed: options.Seed = None,
+    params: options.Params = None,
+) -> None:
+    """Test and explain clusters, and ask if they are separate."""
+    from neuromorph.loose.models import analyse_spines
+
+    seeds = {section: {"seed": seed} for section in ("tests", "rules", "spine_clusters")}
+    parameters = options.parameters_from(params, **seeds)
+    outcomes = analyse_spines(table, assignments, out, metadata, dendrites, parameters)
+    print_tests(out / "tests.csv")
+    print_notes(dict.fromkeys(note for outcome in outcomes for note in outcome.notes))
+    found = {name: value for outcome in outcomes for name, value in outcome.values.items()}
+    if found["rules"]:
+        echo(f"{found['rules']} rules, with a mean F1 of {found['mean_f1']:.2f} on unseen spines")
+    echo(f"{found['verdict']}: {found['clusters']} clusters in {found['modes']} mode(s): {out}")
+
+
+add_model_commands(app, "spine")

@@ -1,0 +1,63 @@
+"""Metadata as columns that line up with a list of ids."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from neuromorph.arrays import Floats
+from neuromorph.errors import some_of
+from neuromorph.io.numbers import MISSING, numbers_if_all_are
+from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+
+DENDRITE_IDS = ("id", "dendrite")
+_NESTING = ("dendrite", "individual")
+_NUMERIC = ("distance_to_soma",)
+
+
+def read_factors(
+    ids: Sequence[str], items: Path | None, dendrites: Path | None = None
+) -> tuple[dict[str, Sequence[str] | Floats], list[str]]:
+    """Each column's value for each id, and notes on ids that do not match.
+
+    A spine takes from its dendrite's row what its own row leaves empty.
+    """
+    table = read_table(items, _NUMERIC) if items else EMPTY_TABLE
+    columns, notes = _aligned(table, ids), []
+    if items:
+        notes += _without_row(ids, table, items.name)
+    owners = dendrites_of(ids, table.by_id("dendrite"))
+    if dendrites and owners:
+        inherited = read_table(dendrites, _NUMERIC, DENDRITE_IDS)
+        notes += _without_row(sorted(set(owners)), inherited, dendrites.name)
+        for name, cells in _aligned(inherited, owners).items():
+            columns[name] = [a or b for a, b in zip(columns.get(name, cells), cells, strict=True)]
+    if owners:
+        columns["dendrite"] = owners
+    return {name: _typed(name, cells) for name, cells in columns.items()}, notes
+
+
+def dendrites_of(ids: Sequence[str], given: Mapping[str, str]) -> list[str] | None:
+    """Each spine's dendrite: as ``given``, else from an id of the form dendrite/spine."""
+    owners = [given.get(item) or item.rpartition("/")[0] for item in ids]
+    return owners if any(owners) else None
+
+
+def _aligned(table: Table, ids: Sequence[str]) -> dict[str, list[str]]:
+    columns = {name: table.by_id(name) for name in table.text}
+    for name in table.numbers:
+        columns[name] = {item: repr(value) for item, value in table.numbers_by_id(name).items()}
+    return {name: [cells.get(item, "") for item in ids] for name, cells in columns.items()}
+
+
+def _typed(name: str, cells: list[str]) -> Sequence[str] | Floats:
+    if name in _NESTING:
+        return cells
+    numbers = numbers_if_all_are(cells)
+    return ["" if cell.lower() in MISSING else cell for cell in cells] if numbers is None else numbers
+
+
+def _without_row(ids: Sequence[str], table: Table, name: str) -> list[str]:
+    known = set(table.ids)
+    missing = [item for item in ids if item not in known]
+    return [f"{name}: no row for {some_of(missing, 50)}"] if missing else []

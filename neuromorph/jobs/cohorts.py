@@ -1,0 +1,107 @@
+"""Read the descriptors that enter a model, and write and read what comes of it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from neuromorph.arrays import Floats
+from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.io.models import save_model
+from neuromorph.io.tables import Table, read_table, write_csv
+from neuromorph.models.clustering import Clustering
+from neuromorph.quantity import TEXT, Quantity, flat_columns
+from neuromorph.soma.columns import count_sections, ray_graph_quantities
+from neuromorph.soma.descriptors import GLOBAL_DESCRIPTORS
+from neuromorph.spine.columns import SPINE_QUANTITIES
+
+ASSIGNMENTS = "assignments.csv"
+
+
+@dataclass(frozen=True)
+class Included:
+    """The chosen rows of a descriptor table."""
+
+    ids: list[str]
+    numbers: dict[str, Floats]
+    text: dict[str, list[str]]
+    notes: list[str]
+
+
+def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
+    """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
+    table = read_table(path, _soma_columns if kind == "soma" else _numeric(SPINE_QUANTITIES))
+    statuses = [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
+    kept = [
+        status != "failed" and decisions.get(item, status == "ok")
+        for item, status in zip(table.ids, statuses, strict=True)
+    ]
+    left_out = len(kept) - sum(kept)
+    note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
+    return _rows(table, np.flatnonzero(kept), [note] if left_out else [])
+
+
+def read_assigned(path: Path, kind: str, assignments: Path) -> tuple[Included, list[str], Floats | None]:
+    """The rows that have a cluster, their clusters, and the probabilities if all are given."""
+    assigned = read_table(assignments, ["probability"])
+    if not (clusters := assigned.by_id("cluster")):
+        raise NeuromorphError(f"{assignments.name}: it has no clusters. Give the columns id and cluster")
+    table = read_table(path, _soma_columns if kind == "soma" else _numeric(SPINE_QUANTITIES))
+    if strangers := sorted(clusters.keys() - set(table.ids)):
+        raise NeuromorphError(
+            f"{assignments.name}: {path.name} has no row for {some_of(strangers)}. "
+            "Give the table that was clustered"
+        )
+    statuses = table.by_id("status")
+    missed = [item for item in table.ids if item not in clusters and not statuses]
+    notes = [f"{assignments.name} has no cluster for: {some_of(missed, 50)}"] if missed else []
+    rows = _rows(table, np.flatnonzero([item in clusters for item in table.ids]), notes)
+    given = assigned.numbers_by_id("probability")
+    probabilities = np.array([given.get(item, np.nan) for item in rows.ids])
+    return rows, [clusters[item] for item in rows.ids], None if np.isnan(probabilities).any() else probabilities
+
+
+def write_clustering(out: Path, clustering: Clustering, keep: Collection[int]) -> dict[str, float]:
+    """Write the model, ``selection.csv`` and the assignments. Returns the headline numbers."""
+    model = clustering.model
+    save_model(model, out)
+    write_csv(out / "selection.csv", clustering.selection)
+    for k in [None, *(k for k in keep if k in model.mixtures)]:
+        folder = out / f"k{k}" if k else out
+        folder.mkdir(exist_ok=True)
+        write_assignments(folder / ASSIGNMENTS, clustering.cohort.ids, *clustering.assignments(k))
+    [chosen] = [row for row in clustering.selection if row["chosen"]]
+    return {"modelled": len(clustering.cohort.ids), "k": model.k, "bic": chosen["bic"]}
+
+
+def write_assignments(path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats) -> None:
+    """Write ``id, cluster, probability``."""
+    columns = ("id", "cluster", "probability")
+    rows = zip(ids, clusters.tolist(), probabilities.tolist(), strict=True)
+    write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows), columns)
+
+
+def each_clustering(out: Path, assignments: Mapping[str, Path]) -> Iterator[tuple[Path, Path]]:
+    """The folder to write in for each kept K, and its assignments. The chosen K comes last."""
+    for name in sorted(assignments, reverse=True):
+        (out / name).mkdir(exist_ok=True)
+        yield out / name, assignments[name]
+
+
+def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
+    return Included(
+        [table.ids[row] for row in chosen],
+        {name: table.numbers.pop(name)[chosen] for name in list(table.numbers)},
+        {name: [cells[row] for row in chosen] for name, cells in table.text.items()},
+        notes,
+    )
+
+
+def _soma_columns(header: list[str]) -> list[str]:
+    sections = count_sections({name.lower() for name in header})
+    return _numeric(GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True))
+
+
+def _numeric(quantities: Mapping[str, Quantity]) -> list[str]:
+    return [name for name, quantity in flat_columns(quantities).items() if quantity.units != TEXT]

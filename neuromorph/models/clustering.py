@@ -1,0 +1,112 @@
+"""Cluster a cohort, and keep the result as plain arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.errors import some_of
+from neuromorph.models.cluster_model import ClusterModel
+from neuromorph.models.cohort import Cohort
+from neuromorph.models.covariances import shrunk
+from neuromorph.models.em import Gaussians, maximise
+from neuromorph.models.mixture import Mixture
+from neuromorph.parameters import ClusterParameters
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """A fitted ``model``, the ``cohort`` that it was fitted on, and how K was chosen."""
+
+    model: ClusterModel
+    cohort: Cohort
+    selection: list[dict[str, Any]]
+    """For each K: ``k``, ``log_likelihood``, ``bic``, and whether it is ``eligible``."""
+    notes: list[str] = field(default_factory=list)
+    families: list[dict[str, Any]] = field(default_factory=list)
+    """If BIC chose the covariance too: each family's best ``k`` and ``bic`` in a rough fit."""
+
+    def assignments(self, k: int | None = None) -> tuple[Ints, Floats]:
+        """Each item's cluster, numbered from 1 by size of shape, and its probability."""
+        return self.model.assign_values(self.cohort.values, k)
+
+
+def mixture_for(covariance: str | Mask, parameters: ClusterParameters) -> Mixture:
+    """The estimator that these parameters describe."""
+    return Mixture(
+        parameters.ks,
+        covariance,
+        restarts=parameters.restarts,
+        tol=parameters.tolerance,
+        max_iter=parameters.max_iterations,
+        prior_rows=parameters.prior_rows,
+        min_size=parameters.min_cluster_size,
+        random_state=parameters.seed,
+    )
+
+
+def cluster_cohort(
+    kind: str, cohort: Cohort, sizes: Floats, covariance: str | Mask, parameters: ClusterParameters
+) -> Clustering:
+    """Fit each K. Clusters are numbered by the mean of their items' ``sizes``."""
+    scaling = cohort.scaling(parameters.linear)
+    scores = scaling.forward(cohort.values)
+    mixture = mixture_for(covariance, parameters).fit(scores)
+    candidates = mixture.candidates_
+    step = 1 + len(scores) // 100_000
+    mixtures, draws = {}, {}
+    for k in (k for k, candidate in candidates.items() if candidate.sound):
+        mixtures[k] = _by_size(candidates[k].gaussians, scores[::step], sizes[::step])
+        draws[k] = _draw_covariances(mixtures[k], scores[::step], parameters.simulation_prior_rows)
+    model = ClusterModel(
+        kind, list(cohort.quantities), scaling, covariance, mixtures, mixture.n_components_, draws
+    )
+    selection = [
+        {
+            "k": k,
+            "log_likelihood": candidate.log_likelihood,
+            "bic": candidate.bic,
+            "covariance": covariance if isinstance(covariance, str) else "network",
+            "parameters": candidate.parameter_count,
+            "smallest_cluster": round(candidate.gaussians.weights.min() * len(scores)),
+            "converged": candidate.converged,
+            "eligible": candidate.sound,
+            "chosen": k == model.k,
+        }
+        for k, candidate in candidates.items()
+    ]
+    return Clustering(model, cohort, selection, _notes(model, cohort, mixture, parameters))
+
+
+def _by_size(gaussians: Gaussians, scores: Floats, sizes: Floats) -> Gaussians:
+    memberships = gaussians.expect(scores)[0]
+    return gaussians.reordered(np.argsort(memberships @ sizes / memberships.sum(axis=1)))
+
+
+def _draw_covariances(gaussians: Gaussians, scores: Floats, prior_rows: float) -> Floats:
+    """Each cluster's full covariance, with the model's as its prior.
+
+    A sparse model tells clusters apart well, but drops the many weak correlations that make
+    neighbouring rings agree: shapes drawn from it alone are lumpy, and too alike in size.
+    """
+
+    def blended(covariances: Floats, sizes: Floats) -> Floats:
+        return shrunk(covariances, sizes, gaussians.covariances, prior_rows)
+
+    return maximise(scores, gaussians.expect(scores)[0], blended).covariances
+
+
+def _notes(
+    model: ClusterModel, cohort: Cohort, mixture: Mixture, parameters: ClusterParameters
+) -> list[str]:
+    notes, what = [], f"{model.kind}s"
+    if not parameters.linear and (strange := cohort.out_of_range()):
+        notes.append(f"{what}: modelled as they are, being out of range: {some_of(strange)}")
+    if model.k == max(parameters.ks) > min(parameters.ks):
+        notes.append(f"{what}: BIC is best at the largest K tried, {model.k}. Try more")
+    if not mixture.best_.converged:
+        notes.append(f"{what}: EM had not converged at K = {model.k}. Raise max_iterations")
+    if lost := [str(k) for k in parameters.keep_k if k not in model.mixtures]:
+        notes.append(f"{what}: too few to make K = {some_of(lost)} clusters")
+    return notes

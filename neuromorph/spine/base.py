@@ -1,0 +1,109 @@
+"""Where a spine leaves its dendrite."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.errors import NeuromorphError
+from neuromorph.geometry.geodesic import geodesic_distances
+from neuromorph.geometry.halfedges import HalfEdgeMesh
+from neuromorph.geometry.vectors import norms
+from neuromorph.parameters import SpineRepairParameters
+from neuromorph.spine.cap import Cap, find_cap
+from neuromorph.spine.profile import trace_profile
+
+_UNCLEAR = "its two ends cannot be told apart; give its insertion point or its dendrite's surface"
+_PLAUSIBLE_CAP = 2.5  # Points below the sure score.
+_MIN_RIM_SHARE = 0.002
+_CLEAR_HEAD = 1.6
+
+
+@dataclass(frozen=True)
+class Base:
+    """A ``point``, the ``faces`` that the base covers if it has an extent, and its ``source``."""
+
+    point: Floats
+    faces: Mask | None
+    source: str
+    doubt: str = ""
+
+
+def base_at(
+    mesh: HalfEdgeMesh, lids: Ints, point: Floats, source: str, parameters: SpineRepairParameters
+) -> Base:
+    """The base at a known point, with the extent of the hole or the cap that lies there.
+
+    ``lids`` gives each face the number of the hole that it closes, or −1.
+    """
+
+    def lies_there(faces: Mask) -> bool:
+        centre = mesh.centre_of(faces)
+        reach = norms(mesh.corners[:, faces] - centre).max()
+        gap = HalfEdgeMesh(mesh.vertices, mesh.faces[faces]).nearest(point)[1] - point
+        return bool(norms(gap) <= parameters.attached_within and norms(centre - point) <= reach + parameters.attached_within)
+
+    for lid in _largest_first(mesh, lids):
+        if lies_there(lid):
+            return Base(point, lid, source)
+    cap = find_cap(mesh, near=point)
+    is_cap = cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP and lies_there(cap.faces)
+    return Base(point, cap.faces if cap and is_cap else None, source)
+
+
+def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters) -> Base:
+    """From the spine alone: an open rim, else the cap on a cut, else the thin end."""
+    cap, holes = find_cap(mesh), _largest_first(mesh, lids)
+    sure = bool(cap and cap.score >= parameters.min_cap_score and cap.lead >= parameters.min_cap_lead)
+    if holes:
+        areas = [mesh.areas[hole].sum() for hole in holes[:2]]
+        base = Base(mesh.centre_of(holes[0]), holes[0], "rim")
+        two_rims = len(holes) > 1 and areas[1] > areas[0] / 4
+        # A torn tip leaves a rim too, so a cap at the other end, or a head under it, casts doubt.
+        rival = _closed_cap_elsewhere(mesh, cap, holes[0], parameters)
+        return replace(base, doubt=_UNCLEAR if two_rims or rival else "")
+    if cap and sure:
+        return Base(mesh.centre_of(cap.faces), cap.faces, "cap")
+    thin_end = _thin_end(mesh)
+    if cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP:
+        base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
+        if thin_end.doubt:
+            return replace(base, doubt=_UNCLEAR)
+        agree = norms(base.point - thin_end.point) < 0.25 * norms(mesh.vertices - thin_end.point).max()
+        return base if agree else replace(thin_end, doubt=_UNCLEAR)
+    return thin_end
+
+
+def _closed_cap_elsewhere(
+    mesh: HalfEdgeMesh, cap: Cap | None, rim: Mask, parameters: SpineRepairParameters
+) -> bool:
+    if cap is None or cap.score < parameters.min_cap_score:
+        return False
+    on_rim = mesh.areas[cap.faces & rim].sum() > 0.25 * mesh.areas[cap.faces].sum()
+    return not on_rim or cap.lead < parameters.min_cap_lead and cap.score - cap.lead >= parameters.min_cap_score
+
+
+def _largest_first(mesh: HalfEdgeMesh, lids: Ints) -> list[Mask]:
+    areas = np.bincount(lids + 1, mesh.areas)[1:]
+    large = np.flatnonzero(areas > _MIN_RIM_SHARE * mesh.areas.sum())
+    return [lids == lid for lid in large[np.argsort(-areas[large])]]
+
+
+def _thin_end(mesh: HalfEdgeMesh) -> Base:
+    """Of the two ends of the longest path, the one on the thinner half: sure only under a clear head."""
+    ends = [mesh.vertices[norms(mesh.vertices - mesh.centre_of()).argmax()]]
+    for _ in range(2):
+        ends.append(mesh.vertices[geodesic_distances(mesh, None, ends[-1]).argmax()])
+    try:
+        profile = trace_profile(mesh, ends[2], None)
+    except NeuromorphError:
+        return Base(ends[2], None, "shape", _UNCLEAR)
+    girths, third = np.sqrt(profile.rings.semi_axes.prod(axis=1)), len(profile.widths) * 2 // 5
+    near, far = girths[:third].max(), girths[-third:].max()
+    start = ends[2] if near < far else ends[1]
+    profile = profile if near < far else trace_profile(mesh, start, None)
+    neck, head = profile.neck_and_head
+    clear = max(near, far) > _CLEAR_HEAD * min(near, far) and head > neck
+    # The blur along Z makes long, tapering ends too, but flat ones.
+    is_round = np.median(profile.rings.semi_axes[:, 1] / profile.rings.semi_axes[:, 0]) > 0.6
+    return Base(start, None, "shape", "" if clear and is_round else _UNCLEAR)

@@ -1,0 +1,87 @@
+"""From a spine's mesh to its descriptors and its verdict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from trimesh import Trimesh
+
+from neuromorph.errors import NeuromorphError
+from neuromorph.parameters import Parameters, SpineShapeParameters
+from neuromorph.spine.anatomy import is_branched, measure_anatomy, shape_class
+from neuromorph.spine.dendrite import bases_on_dendrite
+from neuromorph.spine.descriptors import ring_descriptors
+from neuromorph.spine.profile import trace_profile
+from neuromorph.spine.repair import RepairedSpine, repair_spine
+from neuromorph.verdict import Verdict
+
+INSERTION_POINT, DENDRITE_SURFACE = "insertion point", "dendrite surface"
+_MIN_FACES = 40
+
+
+@dataclass(frozen=True)
+class Spine:
+    """A ``repaired`` spine, its ``descriptors`` by column name, and the ``verdict`` on them."""
+
+    repaired: RepairedSpine
+    descriptors: dict[str, float | str]
+    verdict: Verdict
+
+    @property
+    def mesh(self) -> Trimesh:
+        """The closed surface that was measured, in µm."""
+        return Trimesh(self.repaired.mesh.vertices, self.repaired.mesh.faces, process=False)
+
+
+def measure_spine(
+    mesh: Trimesh,
+    parameters: Parameters | None = None,
+    *,
+    insertion_point: ArrayLike | None = None,
+    dendrite: Trimesh | None = None,
+    scale: float = 1.0,
+) -> Spine:
+    """Repair and measure a spine. The mesh, the point and the dendrite share one ``scale``.
+
+    The base comes from the point, else from the dendrite's surface, else from the spine alone.
+    """
+    parameters = parameters or Parameters()
+    point, source = None, INSERTION_POINT
+    if insertion_point is not None:
+        point = np.asarray(insertion_point, float) * scale
+        if point.shape != (3,) or not np.isfinite(point).all():
+            raise NeuromorphError("the insertion point must be three finite numbers")
+    elif dendrite is not None:
+        spine, shaft = (Trimesh(m.vertices * scale, m.faces, process=False) for m in (mesh, dendrite))
+        [point], source = bases_on_dendrite([spine], shaft), DENDRITE_SURFACE
+    repaired = repair_spine(mesh, point, source, parameters.spine_repair, scale)
+    return describe_spine(repaired, parameters.spine_shape)
+
+
+def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
+    """Measure a repaired spine."""
+    mesh, base = spine.mesh, spine.base
+    profile = trace_profile(mesh, base.point, base.faces)
+    anatomy = measure_anatomy(mesh, profile, mesh.volume)
+    descriptors = ring_descriptors(mesh, profile, mesh.volume)
+    measures = {**vars(anatomy), "volume": mesh.volume, "area": float(mesh.areas.sum()), **descriptors}
+    if not np.isfinite(list(measures.values())).all():
+        raise NeuromorphError("it is degenerate: some of its descriptors have no value")
+    doubts = [spine.doubt]
+    if mesh.volume < rules.min_volume or len(mesh.faces) < _MIN_FACES:
+        doubts.append(f"it is tiny: {mesh.volume:.2g} µm³ in {len(mesh.faces)} faces")
+    if is_branched(mesh, profile, rules):
+        doubts.append("it is branched, and its rings span both branches")
+    return Spine(
+        spine,
+        {
+            **dict(zip(("base_x", "base_y", "base_z"), base.point.tolist(), strict=True)),
+            **measures,
+            "shape_class": shape_class(anatomy, profile, mesh.volume, rules),
+            "base_source": base.source,
+            "repair": spine.repair,
+            "fragmentation": spine.fragmentation,
+            "made_up_share": spine.made_up_share,
+        },
+        Verdict.from_doubts(doubts),
+    )

@@ -1,0 +1,38 @@
+"""Test clusters against every column of a metadata table."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from neuromorph.arrays import Ints
+from neuromorph.errors import NeuromorphError
+from neuromorph.parameters import StatisticsParameters
+from neuromorph.stats.association import Associations, associate
+from neuromorph.stats.factors import Column, Factor, find_factors, find_nesting
+
+
+def compare_clusters(
+    clusters: Sequence[object] | Ints,
+    metadata: Mapping[str, Column],
+    parameters: StatisticsParameters | None = None,
+) -> Associations:
+    """Whether the clusters' shares depend on each column of ``metadata``, a row for each item.
+
+    The columns ``dendrite`` and ``individual`` give the nesting. A DataFrame will do.
+    """
+    parameters = parameters or StatisticsParameters()
+    columns = {str(name): _plain(metadata[name]) for name in metadata if name != "id"}
+    if any(len(column) != len(clusters) for column in columns.values()):
+        raise NeuromorphError("the metadata must have one row for each item, in the same order")
+    factors, left_out = find_factors(columns, parameters)
+    nesting, gaps = find_nesting(columns)
+    found = associate(Factor.of("cluster", clusters), factors, nesting, parameters)
+    found.notes = left_out + gaps
+    return found
+
+
+def _plain(column: Column) -> Column:
+    values = np.asarray(column)
+    if values.dtype.kind in "fiu":
+        return values
+    return ["" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in values.tolist()]

@@ -1,0 +1,99 @@
+"""Clusters or a continuum (P4). One skewed cloud also gives K > 1 and confident memberships."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from diptest import diptest
+from sklearn.covariance import ledoit_wolf
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.topology import group_labels
+from neuromorph.models.em import Gaussians
+from neuromorph.stats.significance import adjusted
+
+MEMBERSHIP_LEVELS = (0.99, 0.9, 0.8, 0.7, 0.6)
+_MIN_ROWS = 5
+_MAX_DIP_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two clusters, by position."""
+
+    first: int
+    second: int
+    overlap: float
+    """The mean membership of each one's items in the other, averaged over the two."""
+    bhattacharyya: float
+    dip_p: float
+    """Hartigan's test of one mode along their discriminant, on items left out of its fit."""
+    dip_p_adjusted: float
+    separate: bool
+
+
+def membership_counts(labels: Ints, probabilities: Floats, k: int) -> Ints:
+    """For each cluster, its items whose top membership passes each of ``MEMBERSHIP_LEVELS``."""
+    passing = (labels[probabilities > level] for level in MEMBERSHIP_LEVELS)
+    return np.column_stack([np.bincount(chosen, minlength=k) for chosen in passing])
+
+
+def bhattacharyya_distances(gaussians: Gaussians) -> Floats:
+    """Between each pair of components, (k, k)."""
+    means, covariances = gaussians.means, gaussians.covariances
+    gaps, pooled = means[:, None] - means, (covariances[:, None] + covariances) / 2
+    squares = (gaps[..., None] * np.linalg.solve(pooled, gaps[..., None])).sum(axis=(2, 3))
+    logs = np.linalg.slogdet(covariances)[1]
+    return np.maximum(squares / 8 + (np.linalg.slogdet(pooled)[1] - (logs[:, None] + logs) / 2) / 2, 0)
+
+
+def classical_scaling(distances: Floats, dimensions: int = 3) -> Floats:
+    """Torgerson's coordinates. The first two are the best picture in two dimensions."""
+    centring = np.eye(len(distances)) - 1 / len(distances)
+    variances, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
+    places = (axes * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :dimensions]
+    places *= np.where(places[-1] < 0, -1, 1)  # An axis's sign is arbitrary; fix it.
+    return np.pad(places, [(0, 0), (0, dimensions - places.shape[1])])
+
+
+def compare_pairs(
+    scores: Floats,
+    labels: Ints,
+    memberships: Floats,
+    distances: Floats,
+    held_out: Mask,
+    alpha: float,
+) -> list[Pair]:
+    """Every pair of clusters. ``labels`` count from 0; ``memberships`` is (k, n)."""
+    k = len(memberships)
+    shared = np.array([np.bincount(labels, row, k) for row in memberships]) / np.maximum(np.bincount(labels, minlength=k), 1)
+    pairs = list(combinations(range(k), 2))
+    p_values = [_dip_p(scores, labels == i, labels == j, held_out) for i, j in pairs]
+    return [
+        Pair(i, j, float(shared[i, j] + shared[j, i]) / 2, float(distances[i, j]), p, q, q <= alpha)
+        for (i, j), p, q in zip(pairs, p_values, adjusted(p_values, "holm"), strict=True)
+    ]
+
+
+def count_modes(pairs: list[Pair], k: int) -> int:
+    """The groups left when each pair of clusters with no dip between them is joined."""
+    joined = np.array([(p.first, p.second) for p in pairs if not p.separate], int).reshape(-1, 2)
+    return int(group_labels(k, *joined.T).max()) + 1
+
+
+def separation_verdict(modes: int, k: int) -> str:
+    """continuum, separate, or mixed if only some of the clusters stand apart."""
+    return "continuum" if modes == 1 else "separate" if modes == k else "mixed"
+
+
+def _dip_p(scores: Floats, first: Mask, second: Mask, held_out: Mask) -> float:
+    """A direction fitted to the same items would show a dip even in one Gaussian."""
+    tested = scores[np.flatnonzero((first | second) & held_out)[:_MAX_DIP_ROWS]]
+    sides = [scores[np.flatnonzero(side & ~held_out)[:_MAX_DIP_ROWS]] for side in (first, second)]
+    if min(map(len, sides)) < _MIN_ROWS or len(tested) < 2 * _MIN_ROWS:
+        return float("nan")
+    within = ledoit_wolf(np.vstack([side - side.mean(axis=0) for side in sides]))[0]
+    direction = np.linalg.lstsq(within, sides[0].mean(axis=0) - sides[1].mean(axis=0))[0]
+    with warnings.catch_warnings(action="ignore"):
+        return float(diptest(tested @ direction)[1])
