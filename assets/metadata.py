@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from neuromorph.dataset.dvc_files import headline
+from neuromorph.dataset.findings import headline
 from neuromorph.dataset.run import Run
 from neuromorph.dataset.stages import STAGES
 from neuromorph.errors import some_of

@@ -11,11 +11,12 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.lock import locked
 from neuromorph.dataset.mirror import Mirror, dagster_home
 from neuromorph.dataset.run import open_run
-from neuromorph.dataset.status import Findings, gather_findings, stale_work
+from neuromorph.dataset.status import stale_work
 from neuromorph.dataset.watch import raw_listing, results_version
 from neuromorph.errors import NeuromorphError
 

@@ -12,7 +12,7 @@ from neuromorph.cli.printing import print_notes, print_reasons
 from neuromorph.errors import NeuromorphError, some_of
 
 if TYPE_CHECKING:
-    from neuromorph.dataset.status import Findings
+    from neuromorph.dataset.findings import Findings
 
 app = Typer()
 

@@ -25,7 +25,9 @@ Metadata = Annotated[Path | None, Option(metavar="FILE", help="A table of factor
 Seed = Annotated[int | None, Option(min=0, help="The random seed.")]
 Ks = Annotated[str | None, Option("--k", metavar="A-B", help="The numbers of clusters to try.")]
 Keep = Annotated[list[int] | None, Option(metavar="K", help="Also assign with this K. Repeatable.")]
-Descriptors = Annotated[Path, Argument(metavar="TABLE", help="Descriptors by id: CSV, TSV or xlsx.")]
+Descriptors = Annotated[
+    Path, Argument(metavar="TABLE", help="Descriptors by id: CSV, TSV or xlsx.")
+]
 
 
 def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameters":

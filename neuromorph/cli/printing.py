@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +63,13 @@ def print_tests(path: Path) -> None:
 
 
 def _remark(row: Mapping[str, object]) -> str:
-    return "best" if row["chosen"] == "True" else "" if row["eligible"] == "True" else "a cluster is too small"
+    return (
+        "best"
+        if row["chosen"] == "True"
+        else ""
+        if row["eligible"] == "True"
+        else "a cluster is too small"
+    )
 
 
 def _read(path: Path) -> list[dict[str, Any]]:

@@ -8,8 +8,15 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer, echo
 
 from neuromorph.cli import options
-from neuromorph.cli.printing import conclude, print_notes, print_reasons, print_selection, print_table, print_tests
 from neuromorph.cli.model_commands import add_model_commands
+from neuromorph.cli.printing import (
+    conclude,
+    print_notes,
+    print_reasons,
+    print_selection,
+    print_table,
+    print_tests,
+)
 
 app = Typer(no_args_is_help=True, help="Cut, compare, model and simulate somas.")
 

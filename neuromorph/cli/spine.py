@@ -50,7 +50,9 @@ def cluster(
         str | None, Option(help="spherical, diagonal, tied, full, or (the default) best.")
     ] = None,
     restarts: Annotated[int | None, Option(help="Starts for each K.")] = None,
-    linear: Annotated[bool, Option("--linear", help="Transform no column, as in the paper.")] = False,
+    linear: Annotated[
+        bool, Option("--linear", help="Transform no column, as in the paper.")
+    ] = False,
     metadata: options.Metadata = None,
     seed: options.Seed = None,
     params: options.Params = None,
@@ -58,7 +60,12 @@ def cluster(
     """Cluster spines with a Gaussian mixture."""
     from neuromorph.loose.models import cluster_spines
 
-    chosen = {"covariance": covariance, "restarts": restarts, "linear": linear or None, "seed": seed}
+    chosen = {
+        "covariance": covariance,
+        "restarts": restarts,
+        "linear": linear or None,
+        "seed": seed,
+    }
     parameters = options.parameters_from(params, spine_clusters=options.k_range(k, keep) | chosen)
     outcome = cluster_spines(table, out, metadata, parameters)
     print_selection(out / "selection.csv")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from neuromorph.dataset.layout import Dataset
-from neuromorph.io.files import is_clutter, write_atomically
+from neuromorph.io.files import as_id, is_clutter, write_atomically
 
 _LENGTH = 32
 
@@ -34,7 +34,9 @@ class Digests:
         try:
             if path.is_dir():
                 inside = (entry for entry in path.iterdir() if not _is_stray(entry.name))
-                return digest_of({entry.name: self.of(entry) for entry in inside})
+                digests = {as_id(entry.name): self.of(entry) for entry in inside}
+                # DVC keeps no empty folder, so one must not count.
+                return digest_of({name: d for name, d in digests.items() if d != digest_of({})})
             return self._of_file(str(path))
         except OSError:
             return "unreadable"

@@ -2,19 +2,18 @@
 
 import io
 import json
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from neuromorph.dataset.findings import headline
 from neuromorph.dataset.layout import DERIVED, METRICS, PARAMS, RAW, RECIPES, Dataset
 from neuromorph.dataset.manifest import MANIFEST, Manifest
 from neuromorph.dataset.stage import Stage
 from neuromorph.dataset.stages import STAGES
 from neuromorph.io.files import write_atomically
 from neuromorph.parameters import Parameters
-from neuromorph.verdict import WORST_FIRST
 
 _COMMAND = "neuromorph step "
 
@@ -54,18 +53,6 @@ def write_metrics(dataset: Dataset, manifests: Mapping[str, Manifest]) -> None:
     """Write the counts and headline results that ``dvc metrics diff`` compares."""
     metrics = {name: headline(manifest) for name, manifest in manifests.items()}
     _write_json(dataset, METRICS, {name: values for name, values in metrics.items() if values})
-
-
-def headline(manifest: Manifest) -> dict[str, float]:
-    """An asset's items by status, and the numbers that it gives for the whole cohort."""
-    statuses = Counter(record.outcome.verdict.status for record in manifest.items.values())
-    counts = {"items": len(manifest.items), **{status: statuses[status] for status in WORST_FIRST}}
-    numbers = {
-        name: float(f"{value:.6g}") if isinstance(value, float) else value
-        for name, value in manifest.summary.values.items()
-        if isinstance(value, int | float)
-    }
-    return {**(counts if manifest.items else {}), **numbers}
 
 
 def _our_stages() -> dict[str, Any]:

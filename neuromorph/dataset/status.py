@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from neuromorph.dataset.digests import Digests
+from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.manifest import COHORT, MANIFEST, Manifest, Record, read_manifest
 from neuromorph.dataset.params_file import read_parameters
@@ -16,38 +17,10 @@ from neuromorph.verdict import Outcome
 
 
 @dataclass
-class Findings:
-    """Reasons by id for what ``failed`` or needs ``review``, and by asset for what was ``skipped``."""
-
-    failed: dict[str, str] = field(default_factory=dict)
-    review: dict[str, str] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass
 class DatasetStatus(Findings):
     """The last run's findings, and for each ``stale`` asset the reason by id."""
 
     stale: dict[str, dict[str, str]] = field(default_factory=dict)
-
-
-def gather_findings(manifests: Mapping[str, Manifest]) -> Findings:
-    """All that the manifests have to say to a person."""
-    findings = Findings()
-    for asset, manifest in manifests.items():
-        for item, verdict in manifest.flagged(asset):
-            if verdict.status == "failed":
-                findings.failed.setdefault(item, verdict.reason)
-            else:
-                findings.review[item] = verdict.reason
-        if manifest.summary.skipped:
-            findings.skipped[asset] = manifest.summary.skipped
-        outcomes = [manifest.summary, *(record.outcome for record in manifest.items.values())]
-        findings.notes += [note for outcome in outcomes for note in outcome.notes]
-    findings.review = {i: why for i, why in findings.review.items() if i not in findings.failed}
-    findings.notes = list(dict.fromkeys(findings.notes))
-    return findings
 
 
 def dataset_status(folder: str | Path = ".") -> DatasetStatus:
@@ -92,9 +65,8 @@ def _foresee(
                 reasons.setdefault(item, f"follows {name}")
 
     cohort = plan.cohort(records)
-    if isinstance(cohort, Stale) and not (reasons and plan.stage.unit):
-        if plan.has_input or plan.stored.outputs:
-            reasons[COHORT] = cohort.why if plan.has_input else "removed"
+    if isinstance(cohort, Stale) and not reasons and (plan.has_input or plan.stored.outputs):
+        reasons[COHORT] = cohort.why if plan.has_input else "removed"
     manifest = Manifest(records, _known(cohort, plan.stored.cohort))
     present = {entry.name for entry in plan.folder.iterdir()} if plan.folder.is_dir() else set()
     if not reasons and present and present - {MANIFEST} != manifest.outputs.keys():

@@ -26,7 +26,9 @@ Beam = tuple[float, int, float, float, float]
 """Its least distance, its half-edge, its source's x and y, and the source's own distance."""
 
 
-def geodesic_distances(mesh: HalfEdgeMesh, region: Mask | None, point: Floats | None = None) -> Floats:
+def geodesic_distances(
+    mesh: HalfEdgeMesh, region: Mask | None, point: Floats | None = None
+) -> Floats:
     """Each vertex's distance from a ``region`` of faces, or else from the nearest to a ``point``."""
     lengths = norms(mesh.corners[[1, 2, 0]] - mesh.corners).T.ravel()
     distances = np.full(len(mesh.vertices), np.inf)
@@ -42,9 +44,7 @@ def geodesic_distances(mesh: HalfEdgeMesh, region: Mask | None, point: Floats | 
 
 
 @compiled
-def _propagate(
-    starts: Ints, twins: Ints, lengths: Floats, distances: Floats, rim: Ints
-) -> Floats:
+def _propagate(starts: Ints, twins: Ints, lengths: Floats, distances: Floats, rim: Ints) -> Floats:
     """Beams go in order of distance. A vertex waits in the same queue, as a negative half-edge."""
     first, after = leaving(starts, len(distances))
     counts = np.ceil(lengths * _BINS / lengths.mean()).astype(np.int64)
@@ -65,8 +65,13 @@ def _propagate(
             apex_x, apex_y = _apex(lengths[edge], lengths[left], lengths[following(edge)])
             bend = min(max(x + (apex_x - x) * y / (y - apex_y), low), high)
             reach(starts[left], offset + _length(bend - x, y) + _length(apex_x - bend, apex_y))
-            for index in range(max(0, int(low / step + 0.5)), min(counts[edge], int(high / step + 0.5))):
-                distance, own = offset + _length((index + 0.5) * step - x, y), ends[edge] - counts[edge] + index
+            for index in range(
+                max(0, int(low / step + 0.5)), min(counts[edge], int(high / step + 0.5))
+            ):
+                distance, own = (
+                    offset + _length((index + 0.5) * step - x, y),
+                    ends[edge] - counts[edge] + index,
+                )
                 if distance < min(bins[own], bins[ends[twins[edge]] - 1 - index]):
                     bins[own], least = distance, min(least, distance)
         if least < np.inf:
@@ -99,7 +104,9 @@ def _propagate(
                 a, b, sx, sy = _turn(low, min(high, split), x, y, 0.0, 0.0, apex_x, apex_y)
                 offer(twins[left], a, b, sx, sy, offset)
             if split < high and twins[right] >= 0:
-                a, b, sx, sy = _turn(max(low, split), high, x, y, apex_x, apex_y, lengths[edge], 0.0)
+                a, b, sx, sy = _turn(
+                    max(low, split), high, x, y, apex_x, apex_y, lengths[edge], 0.0
+                )
                 offer(twins[right], a, b, sx, sy, offset)
 
     for source in np.flatnonzero(np.isfinite(distances)):

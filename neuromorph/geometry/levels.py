@@ -9,7 +9,9 @@ from neuromorph.geometry.compiled import compiled
 from neuromorph.geometry.halfedges import HalfEdgeMesh, following, leaving, root_of
 from neuromorph.geometry.vectors import dot, norms
 
-_GAUSS = np.array([[0.7886751345948129, 0.2113248654051871], [0.2113248654051871, 0.7886751345948129]])
+_GAUSS = np.array(
+    [[0.7886751345948129, 0.2113248654051871], [0.2113248654051871, 0.7886751345948129]]
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class LevelCurves:
 def level_curves(mesh: HalfEdgeMesh, values: Floats, levels: Floats) -> LevelCurves:
     """Cut a closed surface at increasing ``levels``."""
     # Each face's area, vector area, and three times the volume of its cone from the origin.
-    amounts = np.column_stack([mesh.areas, mesh.vector_areas, dot(mesh.vector_areas, mesh.centroids)])
+    amounts = np.column_stack(
+        [mesh.areas, mesh.vector_areas, dot(mesh.vector_areas, mesh.centroids)]
+    )
     segments, counts, above = _cut(mesh.vertices, mesh.faces, values, levels, amounts)
     lengths = norms(segments[:, :, 1] - segments[:, :, 0])
     sums = (lengths[:, None] @ (segments[:, :, 0] + segments[:, :, 1]))[:, 0]
@@ -63,7 +67,10 @@ def _cut(
         for level in range(min(below[a], below[b], below[c]), max(below[a], below[b], below[c])):
             counts[level] += 1
     segments = np.zeros((len(levels), max(counts.max(), 1), 2, 3))
-    cut, whole = np.zeros((len(levels), amounts.shape[1])), np.zeros((len(levels) + 1, amounts.shape[1]))
+    cut, whole = (
+        np.zeros((len(levels), amounts.shape[1])),
+        np.zeros((len(levels) + 1, amounts.shape[1])),
+    )
     counts[:] = 0
     for face in range(len(faces)):
         a, b, c = faces[face]

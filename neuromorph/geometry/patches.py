@@ -122,7 +122,11 @@ def _merge(
         borders[edge, _GRAIN_BEYOND] = borders[edge, _RIM] * beyond
 
     face_grains = np.array([grains[root_of(parents, face)] - typical for face in range(count)])
-    found, spans, total = np.empty((2 * len(facets), sums.shape[1])), np.empty((2 * len(facets), 2), np.int64), 0
+    found, spans, total = (
+        np.empty((2 * len(facets), sums.shape[1])),
+        np.empty((2 * len(facets), 2), np.int64),
+        0,
+    )
     recorded = np.zeros(count, np.bool_)
     queue = [(0.0, facet) for facet in facets]
     while queue:
@@ -131,7 +135,11 @@ def _merge(
             continue
         _tidy_borders(patch, twins, borders, sums, slots, chains)
         if not recorded[patch]:
-            found[total], spans[total], recorded[patch] = sums[patch], (patch, last_face[patch]), True
+            found[total], spans[total], recorded[patch] = (
+                sums[patch],
+                (patch, last_face[patch]),
+                True,
+            )
             total += 1
         cost, neighbour = _cheapest_neighbour(patch, twins, borders, sums, chains)
         if neighbour >= 0 and (not queue or cost <= queue[0][0]):

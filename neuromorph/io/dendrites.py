@@ -41,7 +41,9 @@ class Dendrites:
                 listing = list_meshes(folder)
                 self.unknown += listing.unknown
                 self.unknown += [p for name, p in listing.files.items() if name not in self.found]
-                self.clashes |= {n: why for n, why in listing.clashes.items() if self.found.pop(n, None)}
+                self.clashes |= {
+                    n: why for n, why in listing.clashes.items() if self.found.pop(n, None)
+                }
                 for name in listing.files.keys() & self.found.keys():
                     setattr(self.found[name], part, listing.files[name])
 
@@ -84,7 +86,11 @@ def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendri
         if not path.is_dir() and path not in singles:
             result.found[name] = Dendrite(vrml=path)
             continue
-        own = index_by_id((mesh_id(p), p) for p in singles[path]) if path in singles else list_meshes(path)
+        own = (
+            index_by_id((mesh_id(p), p) for p in singles[path])
+            if path in singles
+            else list_meshes(path)
+        )
         result.unknown += own.unknown
         if own.files or own.clashes:
             result.found[name] = Dendrite(own.files, clashes=own.clashes)

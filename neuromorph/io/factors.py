@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from neuromorph.arrays import Floats
 from neuromorph.errors import some_of
 from neuromorph.io.numbers import MISSING, numbers_if_all_are
@@ -54,7 +52,9 @@ def _typed(name: str, cells: list[str]) -> Sequence[str] | Floats:
     if name in _NESTING:
         return cells
     numbers = numbers_if_all_are(cells)
-    return ["" if cell.lower() in MISSING else cell for cell in cells] if numbers is None else numbers
+    return (
+        ["" if cell.lower() in MISSING else cell for cell in cells] if numbers is None else numbers
+    )
 
 
 def _without_row(ids: Sequence[str], table: Table, name: str) -> list[str]:

@@ -35,7 +35,9 @@ def mesh_id(path: Path) -> str:
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, less the clutter; nothing if it is missing."""
     found = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name))
+    return sorted(
+        (path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name)
+    )
 
 
 def natural(name: str) -> tuple[list[str], str]:

@@ -20,7 +20,12 @@ _EVIDENCE = ("repair", "fragmentation", "made_up_share", "doubt")
 
 def write_spines(folder: Path, dendrite: str, repairs: Repairs) -> None:
     """Each vertex's ``spine`` label is the position of its spine in the index."""
-    index, vertices, faces, labels = [], [np.empty((0, 3))], [np.empty((0, 3), int)], [np.empty(0, int)]
+    index, vertices, faces, labels = (
+        [],
+        [np.empty((0, 3))],
+        [np.empty((0, 3), int)],
+        [np.empty(0, int)],
+    )
     vertex_count = face_count = 0
     for position, (item, spine) in enumerate(repairs.items()):
         if isinstance(spine, str):
@@ -44,7 +49,12 @@ def write_spines(folder: Path, dendrite: str, repairs: Repairs) -> None:
         vertex_count, face_count = vertex_count + len(mesh.vertices), face_count + len(mesh.faces)
     (folder / (dendrite + INDEX_SUFFIX)).write_text(json.dumps(index))
     if face_count:
-        write_ply(folder / f"{dendrite}.ply", np.vstack(vertices), np.vstack(faces), {"spine": np.concatenate(labels)})
+        write_ply(
+            folder / f"{dendrite}.ply",
+            np.vstack(vertices),
+            np.vstack(faces),
+            {"spine": np.concatenate(labels)},
+        )
 
 
 def read_spines(index: Path, meshes: Path | None) -> Iterator[tuple[str, RepairedSpine | str]]:
@@ -58,6 +68,10 @@ def read_spines(index: Path, meshes: Path | None) -> Iterator[tuple[str, Repaire
             whole.vertices[slice(*entry["vertices"])],
             whole.faces[slice(*entry["faces"])] - entry["vertices"][0],
         )
-        faces = None if entry["base_faces"] is None else np.isin(np.arange(len(mesh.faces)), entry["base_faces"])
+        faces = (
+            None
+            if entry["base_faces"] is None
+            else np.isin(np.arange(len(mesh.faces)), entry["base_faces"])
+        )
         base = Base(np.array(entry["base"]), faces, entry["base_source"])
         yield entry["id"], RepairedSpine(mesh, base, **{name: entry[name] for name in _EVIDENCE})

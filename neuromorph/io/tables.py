@@ -51,16 +51,17 @@ def read_table(
     path: str | Path,
     numeric: Sequence[str] | Callable[[list[str]], Sequence[str]] = (),
     id_names: Sequence[str] = ("id",),
+    text: Sequence[str] | None = None,
 ) -> Table:
     """A CSV, TSV or xlsx table. Those of the ``numeric`` columns that it has become floats.
 
-    ``numeric`` may be a function of the header's names.
+    ``numeric`` may be a function of the header's names. All other columns, or those named, are text.
     """
     path = Path(path)
     with naming(path):
         rows = open_rows(path, id_names)
         wanted = numeric(rows.names) if callable(numeric) else numeric
-        table = _collect(rows, _column_names(rows, wanted), set(wanted))
+        table = _collect(rows, _column_names(rows, wanted, text), set(wanted))
         if twice := [item for item, count in Counter(table.ids).items() if count > 1]:
             raise NeuromorphError(f"duplicate ids: {some_of(twice)}. Keep one row for each")
         return table
@@ -101,7 +102,7 @@ def _write(file: TextIO, rows: Iterable[Mapping[str, object]], columns: Sequence
     csv.writer(file, lineterminator="\n").writerows(lines)
 
 
-def _column_names(rows: Rows, wanted: Sequence[str]) -> dict[str, int]:
+def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None) -> dict[str, int]:
     """Each column's name and position. Case is ignored unless it tells two wanted names apart."""
     folded = Counter(name.lower() for name in wanted)
     spelling = {name.lower(): name for name in wanted if folded[name.lower()] == 1}
@@ -110,6 +111,8 @@ def _column_names(rows: Rows, wanted: Sequence[str]) -> dict[str, int]:
         if typed and position != rows.id_column:
             plain = re.sub(r"\s+", "_", _unescaped(typed).lower())
             name = typed if typed in wanted else spelling.get(plain, plain)
+            if text is not None and name not in text and not folded[name.lower()]:
+                continue
             if name in columns:
                 hint = "Their letter case matters: restore it" if folded[plain] else "Rename one"
                 raise NeuromorphError(f"two columns are named {typed!r}. {hint}")

@@ -1,6 +1,6 @@
 """Descriptor tables as Zarr stores that plain ``xarray.open_zarr`` opens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,9 @@ def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
 
     numeric = [name for name, kind in flat_columns(quantities).items() if kind.units != TEXT]
     table = read_table(folder / "descriptors.csv", numeric)
-    text = {name: np.array(cells, object) for name, cells in {"id": table.ids, **table.text}.items()}
+    text = {
+        name: np.array(cells, object) for name, cells in {"id": table.ids, **table.text}.items()
+    }
     columns: dict[str, np.ndarray] = text | table.numbers
     coordinates = {"id": _variable("id", columns["id"], Quantity(TEXT, "id"))}
     variables = {}
@@ -34,9 +36,13 @@ def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
     # One chunk for each variable: DVC is slow on many small files.
     encoding = {name: {"chunks": variable.shape} for name, variable in dataset.variables.items()}
     # Format 2 opens in every Zarr release, and without warnings.
-    dataset.to_zarr(folder / "descriptors.zarr", encoding=encoding, consolidated=True, zarr_format=2)
+    dataset.to_zarr(
+        folder / "descriptors.zarr", encoding=encoding, consolidated=True, zarr_format=2
+    )
     return table
 
 
-def _variable(dims: str | tuple[str, ...], values: np.ndarray, quantity: Quantity) -> tuple[Any, ...]:
+def _variable(
+    dims: str | tuple[str, ...], values: np.ndarray, quantity: Quantity
+) -> tuple[Any, ...]:
     return dims, values, {"units": quantity.units, "long_name": quantity.long_name}

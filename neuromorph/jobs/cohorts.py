@@ -14,7 +14,7 @@ from neuromorph.models.clustering import Clustering
 from neuromorph.quantity import TEXT, Quantity, flat_columns
 from neuromorph.soma.columns import count_sections, ray_graph_quantities
 from neuromorph.soma.descriptors import GLOBAL_DESCRIPTORS
-from neuromorph.spine.columns import SPINE_QUANTITIES
+from neuromorph.spine.columns import PUBLISHED_COLUMNS
 
 ASSIGNMENTS = "assignments.csv"
 
@@ -31,7 +31,7 @@ class Included:
 
 def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
     """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
-    table = read_table(path, _soma_columns if kind == "soma" else _numeric(SPINE_QUANTITIES))
+    table = _read(path, kind)
     statuses = [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
     kept = [
         status != "failed" and decisions.get(item, status == "ok")
@@ -42,12 +42,16 @@ def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Inclu
     return _rows(table, np.flatnonzero(kept), [note] if left_out else [])
 
 
-def read_assigned(path: Path, kind: str, assignments: Path) -> tuple[Included, list[str], Floats | None]:
+def read_assigned(
+    path: Path, kind: str, assignments: Path
+) -> tuple[Included, list[str], Floats | None]:
     """The rows that have a cluster, their clusters, and the probabilities if all are given."""
     assigned = read_table(assignments, ["probability"])
     if not (clusters := assigned.by_id("cluster")):
-        raise NeuromorphError(f"{assignments.name}: it has no clusters. Give the columns id and cluster")
-    table = read_table(path, _soma_columns if kind == "soma" else _numeric(SPINE_QUANTITIES))
+        raise NeuromorphError(
+            f"{assignments.name}: it has no clusters. Give the columns id and cluster"
+        )
+    table = _read(path, kind)
     if strangers := sorted(clusters.keys() - set(table.ids)):
         raise NeuromorphError(
             f"{assignments.name}: {path.name} has no row for {some_of(strangers)}. "
@@ -59,7 +63,11 @@ def read_assigned(path: Path, kind: str, assignments: Path) -> tuple[Included, l
     rows = _rows(table, np.flatnonzero([item in clusters for item in table.ids]), notes)
     given = assigned.numbers_by_id("probability")
     probabilities = np.array([given.get(item, np.nan) for item in rows.ids])
-    return rows, [clusters[item] for item in rows.ids], None if np.isnan(probabilities).any() else probabilities
+    return (
+        rows,
+        [clusters[item] for item in rows.ids],
+        None if np.isnan(probabilities).any() else probabilities,
+    )
 
 
 def write_clustering(out: Path, clustering: Clustering, keep: Collection[int]) -> dict[str, float]:
@@ -75,7 +83,9 @@ def write_clustering(out: Path, clustering: Clustering, keep: Collection[int]) -
     return {"modelled": len(clustering.cohort.ids), "k": model.k, "bic": chosen["bic"]}
 
 
-def write_assignments(path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats) -> None:
+def write_assignments(
+    path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats
+) -> None:
     """Write ``id, cluster, probability``."""
     columns = ("id", "cluster", "probability")
     rows = zip(ids, clusters.tolist(), probabilities.tolist(), strict=True)
@@ -89,6 +99,11 @@ def each_clustering(out: Path, assignments: Mapping[str, Path]) -> Iterator[tupl
         yield out / name, assignments[name]
 
 
+def _read(path: Path, kind: str) -> Table:
+    numeric = _soma_columns if kind == "soma" else list(PUBLISHED_COLUMNS)
+    return read_table(path, numeric, text=["status", "likeness_class"])
+
+
 def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
     return Included(
         [table.ids[row] for row in chosen],
@@ -100,7 +115,9 @@ def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
 
 def _soma_columns(header: list[str]) -> list[str]:
     sections = count_sections({name.lower() for name in header})
-    return _numeric(GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True))
+    return _numeric(
+        GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True)
+    )
 
 
 def _numeric(quantities: Mapping[str, Quantity]) -> list[str]:

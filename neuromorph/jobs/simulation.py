@@ -1,6 +1,6 @@
 """Simulate shapes, and assign new ones, with a stored model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +18,27 @@ from neuromorph.verdict import Outcome
 
 
 def draw(
-    out: Path, parameters: Parameters, model: Path, kind: str, count: int, cluster: int | None, k: int | None
+    out: Path,
+    parameters: Parameters,
+    model: Path,
+    kind: str,
+    count: int,
+    cluster: int | None,
+    k: int | None,
 ) -> Outcome:
     """Write ``count`` shapes, from one cluster or from all in their shares."""
-    shapes = simulate(load_model(model, kind), count, cluster=cluster, seed=parameters.simulation.seed, k=k)
+    shapes = simulate(
+        load_model(model, kind), count, cluster=cluster, seed=parameters.simulation.seed, k=k
+    )
     return _write(out, ((f"{kind}_{number:05d}", shape) for number, shape in enumerate(shapes, 1)))
 
 
 def draw_each_cluster(out: Path, parameters: Parameters, model: Path) -> Outcome:
     """Write the same number of shapes for each cluster."""
-    fitted, (count, seed) = load_model(model), (parameters.simulation.per_cluster, parameters.simulation.seed)
+    fitted, (count, seed) = (
+        load_model(model),
+        (parameters.simulation.per_cluster, parameters.simulation.seed),
+    )
     named = (
         (f"cluster_{cluster}_{number:04d}", shape)
         for cluster in range(1, fitted.k + 1)
@@ -51,8 +62,15 @@ def _write(out: Path, shapes: Iterable[tuple[str, SimulatedShape]]) -> Outcome:
     rows: list[dict[str, Any]] = []
     for name, shape in shapes:
         write_ply(out / f"{name}.ply", shape.mesh.vertices, shape.mesh.faces)
-        measures = {"volume": signed_volume(shape.mesh.vertices, shape.mesh.faces), "area": float(shape.mesh.area)}
-        rows.append({"id": name, "cluster": shape.cluster, "rejected_draws": shape.rejected, **measures})
+        measures = {
+            "volume": signed_volume(shape.mesh.vertices, shape.mesh.faces),
+            "area": float(shape.mesh.area),
+        }
+        rows.append(
+            {"id": name, "cluster": shape.cluster, "rejected_draws": shape.rejected, **measures}
+        )
     write_csv(out / "simulated.csv", rows)
     rejected = sum(row["rejected_draws"] for row in rows)
-    return Outcome(values={"shapes": len(rows), "rejected_share": rejected / (rejected + len(rows))})
+    return Outcome(
+        values={"shapes": len(rows), "rejected_share": rejected / (rejected + len(rows))}
+    )

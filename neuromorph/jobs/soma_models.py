@@ -19,7 +19,11 @@ _ARC_COLUMNS = ("from", "to", "strength", "direction")
 
 
 def learn_network(
-    out: Path, parameters: Parameters, table: Path, decisions: Mapping[str, bool], notes: Sequence[str] = ()
+    out: Path,
+    parameters: Parameters,
+    table: Path,
+    decisions: Mapping[str, bool],
+    notes: Sequence[str] = (),
 ) -> Outcome:
     """Write the kept arcs as CSV, as GraphML and as a figure, and every arc that was found."""
     somas = read_included(table, "soma", decisions)
@@ -48,9 +52,18 @@ def cluster(
         clustering = cluster_somas(somas.numbers, network, parameters, somas.ids)
     values = write_clustering(out, clustering, settings.keep_k)
     stability, labels = soma_stability(clustering, settings), clustering.assignments()[0]
-    same_k = stability.chosen_ks.count(clustering.model.k) / len(stability.chosen_ks) if stability.chosen_ks else None
+    same_k = (
+        stability.chosen_ks.count(clustering.model.k) / len(stability.chosen_ks)
+        if stability.chosen_ks
+        else None
+    )
     rows = (
-        {"cluster": number, "somas": int((labels == number).sum()), "jaccard": jaccard, "same_k_share": same_k}
+        {
+            "cluster": number,
+            "somas": int((labels == number).sum()),
+            "jaccard": jaccard,
+            "same_k_share": same_k,
+        }
         for number, jaccard in enumerate(stability.jaccard.tolist(), 1)
     )
     write_csv(out / "stability.csv", rows)

@@ -32,12 +32,18 @@ def repair(out: Path, parameters: Parameters, item: str, file: Path, scale: floa
             "cropped": neuron.cropped,
             "scale": scale,
             "occlusion_histogram": _packed(neuron.occlusion_histogram),
-        }
+        },
     )
 
 
 def cut(
-    out: Path, parameters: Parameters, item: str, file: Path, removed_share: float, scale: float, doubt: str
+    out: Path,
+    parameters: Parameters,
+    item: str,
+    file: Path,
+    removed_share: float,
+    scale: float,
+    doubt: str,
 ) -> Outcome:
     """Write ``<item>.ply``: the soma of a repaired neuron."""
     mesh, labels = read_labelled_ply(file)

@@ -21,7 +21,11 @@ from neuromorph.verdict import Outcome
 
 
 def find_rules(
-    out: Path, parameters: Parameters, table: Path, assignments: Mapping[str, Path], dendrites: Mapping[str, str]
+    out: Path,
+    parameters: Parameters,
+    table: Path,
+    assignments: Mapping[str, Path],
+    dendrites: Mapping[str, str],
 ) -> Outcome:
     """Write ``rules.csv`` for each clustering."""
     for folder, assigned in each_clustering(out, assignments):
@@ -29,11 +33,20 @@ def find_rules(
         count, notes = len(set(clusters)), list(spines.notes)
         with naming(table):
             owners = dendrites_of(spines.ids, dendrites)
-            rules = explain_clusters(spines.numbers, clusters, owners, parameters.rules) if count > 1 else []
-        write_csv(folder / "rules.csv", map(vars, rules), [field.name for field in fields(ScoredRule)])
+            rules = (
+                explain_clusters(spines.numbers, clusters, owners, parameters.rules)
+                if count > 1
+                else []
+            )
+        write_csv(
+            folder / "rules.csv", map(vars, rules), [field.name for field in fields(ScoredRule)]
+        )
         if count > 1 and (silent := sorted(set(clusters) - {rule.cluster for rule in rules})):
             notes.append(f"no rule describes the spines of cluster {', '.join(silent)}")
-    return Outcome(values={"rules": len(rules), "mean_f1": mean_f1(rules, count) if rules else None}, notes=notes)
+    return Outcome(
+        values={"rules": len(rules), "mean_f1": mean_f1(rules, count) if rules else None},
+        notes=notes,
+    )
 
 
 def analyse(
@@ -51,27 +64,48 @@ def analyse(
         with naming(table):
             owners = dendrites_of(spines.ids, dendrites)
             found = analyse_separation(
-                spines.numbers, clusters, owners, parameters, model=fitted, probabilities=probabilities
+                spines.numbers,
+                clusters,
+                owners,
+                parameters,
+                model=fitted,
+                probabilities=probabilities,
             )
         values = _write_separation(folder, found, spines.ids, clusters)
         save_figure(scaling_plot(found, clusters), folder / "scaling")
     return Outcome(values=values)
 
 
-def _write_separation(out: Path, found: Separation, ids: list[str], clusters: list[str]) -> dict[str, object]:
+def _write_separation(
+    out: Path, found: Separation, ids: list[str], clusters: list[str]
+) -> dict[str, object]:
     def by_cluster(name: str, columns: Mapping[str, np.ndarray]) -> None:
-        cells = {"cluster": found.clusters, **{key: values.tolist() for key, values in columns.items()}}
-        write_csv(out / name, (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)))
+        cells = {
+            "cluster": found.clusters,
+            **{key: values.tolist() for key, values in columns.items()},
+        }
+        write_csv(
+            out / name,
+            (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)),
+        )
 
-    above = {f"above_{level}": counts for level, counts in zip(MEMBERSHIP_LEVELS, found.confident.T, strict=True)}
+    above = {
+        f"above_{level}": counts
+        for level, counts in zip(MEMBERSHIP_LEVELS, found.confident.T, strict=True)
+    }
     by_cluster("membership.csv", {"spines": found.sizes, **above})
     by_cluster("stability.csv", {"spines": found.sizes, "jaccard": found.jaccard})
     by_cluster("scaling.csv", dict(zip("xyz", found.places.T, strict=True)))
-    named = ({**vars(p), "first": found.clusters[p.first], "second": found.clusters[p.second]} for p in found.pairs)
+    named = (
+        {**vars(p), "first": found.clusters[p.first], "second": found.clusters[p.second]}
+        for p in found.pairs
+    )
     write_csv(out / "overlap.csv", named, [field.name for field in fields(Pair)])
     columns = ("id", "cluster", *"xyz")
     places = zip(ids, clusters, *found.spine_places.T.tolist(), strict=True)
-    write_csv(out / "spine_scaling.csv", (dict(zip(columns, row, strict=True)) for row in places), columns)
+    write_csv(
+        out / "spine_scaling.csv", (dict(zip(columns, row, strict=True)) for row in places), columns
+    )
     values = {"verdict": found.verdict, "clusters": len(found.clusters), "modes": found.modes}
     write_csv(out / "separation.csv", [values])
     return {**values, "least_jaccard": float(found.jaccard.min())}

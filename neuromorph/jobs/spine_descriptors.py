@@ -8,9 +8,8 @@ from statistics import median
 from typing import Any
 
 from neuromorph.errors import NeuromorphError
-from neuromorph.io.metadata import unmatched
 from neuromorph.io.spine_store import read_spines, write_spines
-from neuromorph.io.tables import csv_lines, read_table, write_csv
+from neuromorph.io.tables import csv_lines, write_csv
 from neuromorph.io.zarr_store import add_zarr
 from neuromorph.jobs.spine_repair import DendriteInput, repair_each
 from neuromorph.parameters import Parameters
@@ -71,5 +70,9 @@ def _measured(
         if verdict.status != "ok":
             flagged[item] = verdict
     ok = [row for row in rows if row["status"] == "ok"]
-    medians = {f"median_{name}": median(row[name] for row in ok) for name in ("length", "volume") if ok}
-    return rows, Outcome(values={"spines": len(rows), "spines_ok": len(ok), **medians}, flagged=flagged)
+    medians = {
+        f"median_{name}": median(row[name] for row in ok) for name in ("length", "volume") if ok
+    }
+    return rows, Outcome(
+        values={"spines": len(rows), "spines_ok": len(ok), **medians}, flagged=flagged
+    )

@@ -47,7 +47,9 @@ def repair(out: Path, parameters: Parameters, **arguments: Any) -> Outcome:
         if isinstance(spine, str) or spine.doubt
     }
     repaired = sum(not isinstance(spine, str) and bool(spine.repair) for spine in repairs.values())
-    return Outcome(values={"spines": len(repairs), "repaired": repaired}, flagged=flagged, notes=notes)
+    return Outcome(
+        values={"spines": len(repairs), "repaired": repaired}, flagged=flagged, notes=notes
+    )
 
 
 def repair_each(
@@ -63,14 +65,21 @@ def repair_each(
             continue
         point, source = points.get(name, (None, ""))
         try:
-            spine = repair_spine(meshes[name], point, source, parameters, given.scales.get(name, given.scale))
+            spine = repair_spine(
+                meshes[name], point, source, parameters, given.scales.get(name, given.scale)
+            )
         except NeuromorphError as error:
             yield item, str(error)
         else:
-            yield item, replace(spine, doubt=Verdict.from_doubts([doubts[name], spine.doubt]).reason)
+            yield (
+                item,
+                replace(spine, doubt=Verdict.from_doubts([doubts[name], spine.doubt]).reason),
+            )
 
 
-def _read(given: DendriteInput, notes: list[str]) -> tuple[dict[str, Trimesh], dict[str, str], dict[str, str]]:
+def _read(
+    given: DendriteInput, notes: list[str]
+) -> tuple[dict[str, Trimesh], dict[str, str], dict[str, str]]:
     """The meshes that could be read; every spine's doubt, in order; and the failures."""
     meshes, doubts, failures = {}, {}, dict(given.clashes)
     if given.vrml:
@@ -90,7 +99,10 @@ def _read(given: DendriteInput, notes: list[str]) -> tuple[dict[str, Trimesh], d
 
 
 def _base_points(
-    given: DendriteInput, meshes: Mapping[str, Trimesh], order: list[str], parameters: SpineRepairParameters
+    given: DendriteInput,
+    meshes: Mapping[str, Trimesh],
+    order: list[str],
+    parameters: SpineRepairParameters,
 ) -> dict[str, tuple[Floats, str]]:
     """Each spine's base in µm and its source: the table, else the points' file, else the surface."""
 

@@ -10,9 +10,14 @@ from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
 
-def model_somas(table: Path, out: Path, metadata: Path | None, parameters: Parameters) -> list[Outcome]:
+def model_somas(
+    table: Path, out: Path, metadata: Path | None, parameters: Parameters
+) -> list[Outcome]:
     """The network, the clusters and the tests."""
-    cohort = {"table": table, "decisions": decisions(read_table(metadata) if metadata else EMPTY_TABLE)}
+    cohort = {
+        "table": table,
+        "decisions": decisions(read_table(metadata) if metadata else EMPTY_TABLE),
+    }
     assigned = {"table": table, "assignments": {"": out / "assignments.csv"}, "metadata": metadata}
     with open_batch(out, parameters, [table, metadata]) as batch:
         return [
@@ -22,7 +27,9 @@ def model_somas(table: Path, out: Path, metadata: Path | None, parameters: Param
         ]
 
 
-def cluster_spines(table: Path, out: Path, metadata: Path | None, parameters: Parameters) -> Outcome:
+def cluster_spines(
+    table: Path, out: Path, metadata: Path | None, parameters: Parameters
+) -> Outcome:
     """The mixture and the assignments."""
     chosen = decisions(read_table(metadata) if metadata else EMPTY_TABLE)
     with open_batch(out, parameters, [table, metadata]) as batch:
@@ -31,15 +38,27 @@ def cluster_spines(table: Path, out: Path, metadata: Path | None, parameters: Pa
 
 
 def analyse_spines(
-    table: Path, assignments: Path, out: Path, metadata: Path | None, dendrites: Path | None, parameters: Parameters
+    table: Path,
+    assignments: Path,
+    out: Path,
+    metadata: Path | None,
+    dendrites: Path | None,
+    parameters: Parameters,
 ) -> list[Outcome]:
     """The tests, the rules and the tables on separation, side by side."""
     assigned = {"table": table, "assignments": {"": assignments}}
-    nested = assigned | {"dendrites": (read_table(metadata) if metadata else EMPTY_TABLE).by_id("dendrite")}
+    nested = assigned | {
+        "dendrites": (read_table(metadata) if metadata else EMPTY_TABLE).by_id("dendrite")
+    }
     models = (folder / "model.npz" for folder in assignments.absolute().parents[:2])
     tasks = {
-        "separation": Task("spine_analyses:analyse", nested | {"model": next(filter(Path.is_file, models), None)}),
-        "tests": Task("factor_tests:test_spines", assigned | {"metadata": metadata, "dendrite_metadata": dendrites}),
+        "separation": Task(
+            "spine_analyses:analyse", nested | {"model": next(filter(Path.is_file, models), None)}
+        ),
+        "tests": Task(
+            "factor_tests:test_spines",
+            assigned | {"metadata": metadata, "dendrite_metadata": dendrites},
+        ),
         "rules": Task("spine_analyses:find_rules", nested),
     }
     with open_batch(out, parameters, [table, assignments, metadata, dendrites]) as batch:
@@ -47,7 +66,13 @@ def analyse_spines(
 
 
 def simulate_shapes(
-    kind: str, model: Path, out: Path, count: int, cluster: int | None, k: int | None, parameters: Parameters
+    kind: str,
+    model: Path,
+    out: Path,
+    count: int,
+    cluster: int | None,
+    k: int | None,
+    parameters: Parameters,
 ) -> Outcome:
     """One PLY for each shape, and ``simulated.csv``."""
     arguments = {"model": model, "kind": kind, "count": count, "cluster": cluster, "k": k}
@@ -58,4 +83,7 @@ def simulate_shapes(
 def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None) -> Outcome:
     """``assignments.csv`` for a table's rows."""
     with open_batch(out, Parameters(), [table, model / "assignments.csv"]) as batch:
-        return batch.one(Task("simulation:assign", {"model": model, "kind": kind, "table": table, "k": k}), "rows")
+        return batch.one(
+            Task("simulation:assign", {"model": model, "kind": kind, "table": table, "k": k}),
+            "rows",
+        )

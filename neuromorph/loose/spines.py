@@ -32,23 +32,36 @@ def measure_files(
     notes = [f"not a mesh, so not used: {path}" for path in dendrites.unknown]
     table = _attach_bases(dendrites, bases and bases.absolute(), surfaces and surfaces.absolute())
     arguments = dendrites.arguments(table, EMPTY_TABLE, scale)
-    tasks = {name: Task("spine_descriptors:repair_and_describe", given) for name, given in arguments.items()}
+    tasks = {
+        name: Task("spine_descriptors:repair_and_describe", given)
+        for name, given in arguments.items()
+    }
     inputs = [p for d in dendrites.found.values() for p in (*d.spines.values(), d.surface)]
     with open_batch(out, parameters, [bases, *inputs], scheduler) as batch:
         batch.protect(["spines.csv", *(f"{name}.ply" for name in tasks)])
-        outcomes = {name: Outcome(Verdict("failed", why)) for name, why in dendrites.clashes.items()}
+        outcomes = {
+            name: Outcome(Verdict("failed", why)) for name, why in dendrites.clashes.items()
+        }
         outcomes |= batch.each(tasks, "dendrites")
     failed = {name: outcome for name, outcome in outcomes.items() if not outcome.values}
-    lines = [csv_lines([dict(zip(SPINE_COLUMNS, SPINE_COLUMNS, strict=True)), *as_rows(failed)], SPINE_COLUMNS)]
+    lines = [
+        csv_lines(
+            [dict(zip(SPINE_COLUMNS, SPINE_COLUMNS, strict=True)), *as_rows(failed)], SPINE_COLUMNS
+        )
+    ]
     verdicts = {name: outcome.verdict for name, outcome in failed.items()}
     for outcome in outcomes.values():
         lines.append(outcome.values.get("lines", ""))
-        verdicts |= {item: outcome.flagged.get(item, Verdict()) for item in outcome.values.get("ids", ())}
+        verdicts |= {
+            item: outcome.flagged.get(item, Verdict()) for item in outcome.values.get("ids", ())
+        }
         notes += outcome.notes
     write_atomically(out / "spines.csv", "".join(lines))
     if bases and table.ids:
         if not set(table.ids) & verdicts.keys():
-            notes.append(f"none of the ids in {bases.name} is a spine's; write them as dendrite/spine")
+            notes.append(
+                f"none of the ids in {bases.name} is a spine's; write them as dendrite/spine"
+            )
         notes += unmatched(table.ids, verdicts, bases.name, "mesh")
     return verdicts, notes
 
@@ -68,7 +81,9 @@ def _expanded(paths: Sequence[Path]) -> list[Path]:
 def _attach_bases(dendrites: Dendrites, bases: Path | None, surfaces: Path | None) -> Table:
     """``bases`` is a table, a folder of VRML files, or the one dendrite's VRML file."""
     if surfaces and not surfaces.is_dir():
-        raise NeuromorphError(f"{surfaces} is not a folder. Give the folder of the dendrites' surfaces")
+        raise NeuromorphError(
+            f"{surfaces} is not a folder. Give the folder of the dendrites' surfaces"
+        )
     dendrites.attach(bases if bases and bases.is_dir() else None, surfaces)
     if bases is None or bases.is_dir():
         return EMPTY_TABLE

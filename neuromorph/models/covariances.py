@@ -86,7 +86,9 @@ class Graph:
         for nodes, parents in self._families:
             among = covariances[:, parents[:, :, None], parents[:, None, :]]
             with_node = covariances[:, nodes[:, None], parents]
-            slopes[:, nodes[:, None], parents] = np.linalg.solve(among, with_node[..., None])[..., 0]
+            slopes[:, nodes[:, None], parents] = np.linalg.solve(among, with_node[..., None])[
+                ..., 0
+            ]
         residuals = np.diagonal(covariances, axis1=1, axis2=2) - (slopes * covariances).sum(axis=2)
         mixing = np.linalg.inv(np.eye(len(self.arcs)) - slopes)
         return (mixing * residuals[:, None]) @ mixing.mT
@@ -96,7 +98,9 @@ class Graph:
         """Nodes (n,) and their parents (n, p), grouped by p so that each group is one solve."""
         counts = self.arcs.sum(axis=0)
         groups = [np.flatnonzero(counts == count) for count in np.unique(counts[counts > 0])]
-        return [(nodes, np.nonzero(self.arcs.T[nodes])[1].reshape(len(nodes), -1)) for nodes in groups]
+        return [
+            (nodes, np.nonzero(self.arcs.T[nodes])[1].reshape(len(nodes), -1)) for nodes in groups
+        ]
 
 
 def shrunk(covariances: Floats, sizes: Floats, prior: Floats, prior_rows: float) -> Floats:

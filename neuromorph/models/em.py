@@ -56,7 +56,9 @@ class Gaussians:
         ]
         squares = []
         for block in blocks:
-            whites = ((band @ block[: band.shape[1]]).reshape(count, -1, block.shape[1]) for band in bands)
+            whites = (
+                (band @ block[: band.shape[1]]).reshape(count, -1, block.shape[1]) for band in bands
+            )
             squares.append(sum(np.einsum("kdn,kdn->kn", white, white) for white in whites))
         return constants[:, None] - 0.5 * np.hstack(squares)
 

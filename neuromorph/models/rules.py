@@ -100,7 +100,9 @@ class _Learner:
     def covered_by_rules(self, rules: list[Rule], most: int) -> list[Rule]:
         """Add rules for the rows not yet covered, while they help."""
         while len(rules) < most:
-            best = max((self._new_rule((), rules) for _ in range(3)), key=lambda r: self._f1([*rules, r]))
+            best = max(
+                (self._new_rule((), rules) for _ in range(3)), key=lambda r: self._f1([*rules, r])
+            )
             if not best or self._f1([*rules, best]) < self._f1(rules) + _MIN_F1_GAIN:
                 break
             rules = [*rules, best]

@@ -37,7 +37,9 @@ class Scaling:
             domain if fits_domain(column, domain) else Domain()
             for column, domain in zip(values.T, domains, strict=True)
         ]
-        low, high, periodic = (np.array([getattr(d, name) for d in kept]) for name in vars(Domain()))
+        low, high, periodic = (
+            np.array([getattr(d, name) for d in kept]) for name in vars(Domain())
+        )
         shift = np.array([_shift(*pair) for pair in zip(values.T, kept, strict=True)])
         plain = cls(low, high, periodic, shift, np.zeros(len(kept)), np.ones(len(kept)))
         unbounded = plain.forward(values)

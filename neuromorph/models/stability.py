@@ -20,9 +20,15 @@ class Stability:
 
 
 def cluster_stability(
-    scores: Floats, labels: Ints, k: int, groups: Ints, mixture: Mixture, resamples: int
+    scores: Floats,
+    labels: Ints,
+    k: int,
+    groups: Ints,
+    mixture: Mixture,
+    resamples: int,
+    share: float = 0.632,
 ) -> Stability:
-    """Fit ``mixture`` anew on bootstrap samples of whole ``groups``, each taken once at most.
+    """Fit ``mixture`` anew on a random ``share`` of the ``groups``; by default, a bootstrap's.
 
     ``labels`` run from 0 to below ``k``, which must be among the mixture's candidates.
     """
@@ -30,7 +36,7 @@ def cluster_stability(
     group_count = int(groups.max()) + 1
     matches, chosen = np.full((resamples, k), np.nan), []
     for match in matches:
-        drawn = np.isin(groups, rng.integers(group_count, size=group_count))
+        drawn = rng.permutation(group_count)[groups] < share * group_count
         seed = int(rng.integers(2**31))
         refit = clone(mixture).set_params(random_state=seed, restarts=1, tol=ROUGH_TOLERANCE)
         if drawn.sum() < 2:

@@ -57,7 +57,9 @@ class _Climb:
         correlations = covariances / scales[:, :, None] / scales[:, None]
         # For each node: the possible parents, then itself.
         kept = np.column_stack([np.tile(np.arange(sources), (variables, 1)), np.arange(variables)])
-        self._swept = correlations[:, kept[:, :, None], kept[:, None]] + _RIDGE * np.eye(sources + 1)
+        self._swept = correlations[:, kept[:, :, None], kept[:, None]] + _RIDGE * np.eye(
+            sources + 1
+        )
         self._rows, self._sources = rows, sources
         self._arcs = np.zeros((searches, sources, variables), bool)
         self._gains = np.empty(self._arcs.shape)
@@ -88,7 +90,9 @@ class _Climb:
         moves = np.full((len(searches), 2, *gains.shape[1:]), -np.inf)
         moves[:, 0] = gains
         moves[:, 0][square][reach.mT | np.eye(self._sources, dtype=bool)] = -np.inf
-        moves[:, 1][square] = np.where(arcs & ~has_detour, gains[square] + gains[square].mT, -np.inf)
+        moves[:, 1][square] = np.where(
+            arcs & ~has_detour, gains[square] + gains[square].mT, -np.inf
+        )
         return moves
 
     def _toggle(self, searches: Ints, parents: Ints, nodes: Ints) -> None:

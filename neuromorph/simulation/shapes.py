@@ -8,13 +8,12 @@ from igl.predicates import find_self_intersections
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints
-from neuromorph.soma.ray_graph import soma_stack
-from neuromorph.spine.rebuild import spine_stack
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.loft import loft
 from neuromorph.geometry.measures import cone_volumes, signed_volume, volume_moments
-from neuromorph.geometry.rings import RingStack
 from neuromorph.models.cluster_model import ClusterModel
+from neuromorph.soma.ray_graph import soma_stack
+from neuromorph.spine.rebuild import spine_stack
 
 Descriptors = Mapping[str, float]
 _MAX_DRAWS = 2000  # For one shape.
@@ -32,7 +31,12 @@ class SimulatedShape:
 
 
 def simulate(
-    model: ClusterModel, count: int, *, cluster: int | None = None, seed: int = 0, k: int | None = None
+    model: ClusterModel,
+    count: int,
+    *,
+    cluster: int | None = None,
+    seed: int = 0,
+    k: int | None = None,
 ) -> Iterator[SimulatedShape]:
     """Somas or spines from one ``cluster``, or from all in their shares. None is ever rescaled."""
     weights = model.mixture(k).weights

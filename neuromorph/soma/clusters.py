@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -51,13 +52,26 @@ def soma_stability(clustering: Clustering, parameters: SomaClusterParameters) ->
     model = clustering.model
     rivals = [k for k in (model.k - 1, model.k, model.k + 1) if k >= 1]
     mixture = mixture_for(model.covariance, parameters).set_params(n_components=rivals)
-    scores, labels = model.scaling.forward(clustering.cohort.values), clustering.assignments()[0] - 1
+    scores, labels = (
+        model.scaling.forward(clustering.cohort.values),
+        clustering.assignments()[0] - 1,
+    )
     somas = np.arange(len(labels))
-    return cluster_stability(scores, labels, model.k, somas, mixture, parameters.stability_resamples)
+    resample = partial(cluster_stability, scores, labels, model.k, somas)
+    alone, count = (
+        mixture_for(model.covariance, parameters).set_params(n_components=model.k),
+        parameters.stability_resamples,
+    )
+    # BIC's choice depends on the number of somas, so it is tried on nearly all of them.
+    return Stability(resample(alone, count).jaccard, resample(mixture, count, 0.9).chosen_ks)
 
 
-def _cluster(cohort: Cohort, network: Sequence[Arc], parameters: SomaClusterParameters) -> Clustering:
-    return cluster_cohort("soma", cohort, _ring_volumes(cohort), unroll(network, cohort), parameters)
+def _cluster(
+    cohort: Cohort, network: Sequence[Arc], parameters: SomaClusterParameters
+) -> Clustering:
+    return cluster_cohort(
+        "soma", cohort, _ring_volumes(cohort), unroll(network, cohort), parameters
+    )
 
 
 def _ring_volumes(cohort: Cohort) -> Floats:

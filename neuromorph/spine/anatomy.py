@@ -32,7 +32,10 @@ def measure_anatomy(mesh: HalfEdgeMesh, profile: Profile, volume: float) -> Anat
     widths, (positions, length) = profile.widths, _centreline(mesh, profile)
     if neck == head:
         return Anatomy(length, float(widths[head]), volume, float(widths[head]), 0.0)
-    rising, halfway = np.maximum.accumulate(widths[neck : head + 1]), (widths[neck] + widths[head]) / 2
+    rising, halfway = (
+        np.maximum.accumulate(widths[neck : head + 1]),
+        (widths[neck] + widths[head]) / 2,
+    )
     neck_length, head_volume = (
         float(np.interp(halfway, rising, values[neck : head + 1]))
         for values in (positions, profile.curves.volumes_above)
@@ -46,10 +49,15 @@ def measure_anatomy(mesh: HalfEdgeMesh, profile: Profile, volume: float) -> Anat
     )
 
 
-def shape_class(anatomy: Anatomy, profile: Profile, volume: float, rules: SpineShapeParameters) -> str:
+def shape_class(
+    anatomy: Anatomy, profile: Profile, volume: float, rules: SpineShapeParameters
+) -> str:
     """Mushroom, stubby, thin or filopodia."""
     has_neck = anatomy.head_diameter >= rules.mushroom_ratio * anatomy.neck_diameter
-    is_large = anatomy.head_diameter >= rules.mushroom_head or volume >= rules.mushroom_section * anatomy.length
+    is_large = (
+        anatomy.head_diameter >= rules.mushroom_head
+        or volume >= rules.mushroom_section * anatomy.length
+    )
     if has_neck and is_large:
         return "mushroom"
     width = np.convolve(profile.widths, np.ones(STEPS) / STEPS, "valid").max()
@@ -87,11 +95,18 @@ def _without_blur(mesh: HalfEdgeMesh, profile: Profile) -> Floats:
     Along it the skeleton wanders, and can be twice as long as the spine. It is the direction
     that the surface least faces, unless the spine grows that way: from one end, in round rings.
     """
-    facing, directions = np.linalg.eigh((mesh.vector_areas.T / (mesh.areas + 1e-300)) @ mesh.vector_areas)
+    facing, directions = np.linalg.eigh(
+        (mesh.vector_areas.T / (mesh.areas + 1e-300)) @ mesh.vector_areas
+    )
     axis, rings = directions[:, 0], profile.rings
     heights = (mesh.vertices - rings.skeleton[0]) @ axis
     behind_base = min(heights.max(), -heights.min()) / np.ptp(heights)
-    elongation = (rings.major_axes @ axis) ** 2 * (1 - (rings.semi_axes[:, 1] / rings.semi_axes[:, 0]) ** 2)
-    across = max(np.interp(behind_base, (0.05, 0.15), (0, 1)), np.interp(elongation[:_LOW_RINGS].mean(), (0.2, 0.5), (0, 1)))
+    elongation = (rings.major_axes @ axis) ** 2 * (
+        1 - (rings.semi_axes[:, 1] / rings.semi_axes[:, 0]) ** 2
+    )
+    across = max(
+        np.interp(behind_base, (0.05, 0.15), (0, 1)),
+        np.interp(elongation[:_LOW_RINGS].mean(), (0.2, 0.5), (0, 1)),
+    )
     drawn_out = np.interp(facing[0] / facing[1], (0.4, 0.7), (1, 0))
     return np.eye(3) - across * drawn_out * np.outer(axis, axis)

@@ -41,20 +41,27 @@ def base_at(
         centre = mesh.centre_of(faces)
         reach = norms(mesh.corners[:, faces] - centre).max()
         gap = HalfEdgeMesh(mesh.vertices, mesh.faces[faces]).nearest(point)[1] - point
-        return bool(norms(gap) <= parameters.attached_within and norms(centre - point) <= reach + parameters.attached_within)
+        return bool(
+            norms(gap) <= parameters.attached_within
+            and norms(centre - point) <= reach + parameters.attached_within
+        )
 
     for lid in _largest_first(mesh, lids):
         if lies_there(lid):
             return Base(point, lid, source)
     cap = find_cap(mesh, near=point)
-    is_cap = cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP and lies_there(cap.faces)
+    is_cap = (
+        cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP and lies_there(cap.faces)
+    )
     return Base(point, cap.faces if cap and is_cap else None, source)
 
 
 def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters) -> Base:
     """From the spine alone: an open rim, else the cap on a cut, else the thin end."""
     cap, holes = find_cap(mesh), _largest_first(mesh, lids)
-    sure = bool(cap and cap.score >= parameters.min_cap_score and cap.lead >= parameters.min_cap_lead)
+    sure = bool(
+        cap and cap.score >= parameters.min_cap_score and cap.lead >= parameters.min_cap_lead
+    )
     if holes:
         areas = [mesh.areas[hole].sum() for hole in holes[:2]]
         base = Base(mesh.centre_of(holes[0]), holes[0], "rim")
@@ -69,7 +76,9 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
         base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
         if thin_end.doubt:
             return replace(base, doubt=_UNCLEAR)
-        agree = norms(base.point - thin_end.point) < 0.25 * norms(mesh.vertices - thin_end.point).max()
+        agree = (
+            norms(base.point - thin_end.point) < 0.25 * norms(mesh.vertices - thin_end.point).max()
+        )
         return base if agree else replace(thin_end, doubt=_UNCLEAR)
     return thin_end
 
@@ -80,7 +89,11 @@ def _closed_cap_elsewhere(
     if cap is None or cap.score < parameters.min_cap_score:
         return False
     on_rim = mesh.areas[cap.faces & rim].sum() > 0.25 * mesh.areas[cap.faces].sum()
-    return not on_rim or cap.lead < parameters.min_cap_lead and cap.score - cap.lead >= parameters.min_cap_score
+    return (
+        not on_rim
+        or cap.lead < parameters.min_cap_lead
+        and cap.score - cap.lead >= parameters.min_cap_score
+    )
 
 
 def _largest_first(mesh: HalfEdgeMesh, lids: Ints) -> list[Mask]:

@@ -48,7 +48,9 @@ def join_pieces(pieces: list[HalfEdgeMesh], neck_to: Floats | None, max_gap: flo
         solids.append(neck)
 
     parts = [*surfaces, *(_points_on(_hull(points), voxel) for points in solids)]
-    union = SurfacePoints(*(np.concatenate(arrays) for arrays in zip(*(vars(p).values() for p in parts), strict=True)))
+    union = SurfacePoints(
+        *(np.concatenate(arrays) for arrays in zip(*(vars(p).values() for p in parts), strict=True))
+    )
     mesh = _largest_piece(reconstruct(union, voxel)[0])
     measured = np.min([tree.query(mesh.centroids)[0] for tree in trees], axis=0) < 1.5 * voxel
     base = None if neck_to is None else KDTree(foot).query(mesh.centroids)[0] < 1.5 * voxel
@@ -69,7 +71,9 @@ def _shortest_links(trees: list[KDTree], max_gap: float) -> list[tuple[int, int]
     return list(zip(*links.nonzero(), strict=True))
 
 
-def _bridge(surfaces: list[SurfacePoints], trees: list[KDTree], i: int, j: int, voxel: float) -> Floats:
+def _bridge(
+    surfaces: list[SurfacePoints], trees: list[KDTree], i: int, j: int, voxel: float
+) -> Floats:
     """Points whose hull spans the gap between two pieces, from where they face each other."""
     ports = []
     for here, there in ((surfaces[i], trees[j]), (surfaces[j], trees[i])):
@@ -84,7 +88,9 @@ def _neck(surface: SurfacePoints, point: Floats, voxel: float) -> tuple[Floats, 
     nearest = surface[gaps <= gaps.min() + _PORT_DEPTH / 2]
     facing = unit(nearest.areas @ nearest.normals)
     heights = (surface.points - nearest.points.mean(axis=0)) @ facing
-    port = surface[(np.abs(heights) <= _PORT_DEPTH) & (surface.normals @ facing > 0.5) | (gaps == gaps.min())]
+    port = surface[
+        (np.abs(heights) <= _PORT_DEPTH) & (surface.normals @ facing > 0.5) | (gaps == gaps.min())
+    ]
     foot = port.points - np.outer(port.points @ facing, facing)
     foot += point - np.average(foot, axis=0, weights=port.areas + 1e-300)
     return np.vstack([_rooted(port, voxel), foot, _ball(point - 2 * voxel * facing, voxel)]), foot

@@ -1,11 +1,8 @@
 """Cluster spines with a Gaussian mixture (P3)."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from neuromorph.errors import NotEnoughDataError
 from neuromorph.models.clustering import Clustering, cluster_cohort, mixture_for
@@ -28,7 +25,9 @@ def cluster_spines(
     settings = (parameters or Parameters()).spine_clusters
     cohort = spine_cohort(table, ids, settings.min_items)
     trials = _try_families(cohort, settings) if settings.covariance == "best" else []
-    family = min(trials, key=lambda trial: trial["bic"])["covariance"] if trials else settings.covariance
+    family = (
+        min(trials, key=lambda trial: trial["bic"])["covariance"] if trials else settings.covariance
+    )
     clustering = cluster_cohort("spine", cohort, cohort.column("V"), family, settings)
     return replace(clustering, families=trials)
 
@@ -45,5 +44,7 @@ def _try_families(cohort: Cohort, settings: SpineClusterParameters) -> list[dict
             if family == FAMILIES[0]:  # If the simplest does not fit, none will.
                 raise
         else:
-            trials.append({"covariance": family, "k": mixture.n_components_, "bic": mixture.best_.bic})
+            trials.append(
+                {"covariance": family, "k": mixture.n_components_, "bic": mixture.best_.bic}
+            )
     return trials

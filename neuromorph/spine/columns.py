@@ -1,6 +1,16 @@
 """The names and meanings of a spine's descriptors."""
 
-from neuromorph.quantity import ANGLE, COSINE, ELEVATION, SIZE, TEXT, VERDICT_QUANTITIES, Quantity, Series, flat_columns
+from neuromorph.quantity import (
+    ANGLE,
+    COSINE,
+    ELEVATION,
+    SIZE,
+    TEXT,
+    VERDICT_QUANTITIES,
+    Quantity,
+    Series,
+    flat_columns,
+)
 
 SECTIONS = 7
 AREA_RATIOS = ((2, 4), (2, 6), (4, 6))
@@ -29,8 +39,13 @@ PUBLISHED = {
     "B_r": _size("µm", "major semi-axis", _by_ring("B_r")),
     # Not B_R: on macOS and Windows its Zarr folder would be B_r's.
     "B_R_minor": _size("µm", "minor semi-axis", _by_ring("B_R")),
-    **{f"ratio_{i}_{j}": _size("1", f"area of ellipse {j} over ellipse {i}") for i, j in AREA_RATIOS},
-    "inst_Phi": Quantity("rad", "azimuth of the ring's normal", domain=ANGLE).along(_by_ring("inst_Phi")),
+    **{
+        f"ratio_{i}_{j}": _size("1", f"area of ellipse {j} over ellipse {i}")
+        for i, j in AREA_RATIOS
+    },
+    "inst_Phi": Quantity("rad", "azimuth of the ring's normal", domain=ANGLE).along(
+        _by_ring("inst_Phi")
+    ),
     "inst_Theta": Quantity("rad", "elevation of the ring's normal", domain=ELEVATION).along(
         _by_ring("inst_Theta")
     ),

@@ -65,12 +65,16 @@ def analyse_separation(
         probabilities = memberships[labels.codes, np.arange(len(scores))]
     groups, settings = groups_of(dendrites, len(scores)), parameters.spine_clusters
     unseen = hold_out(groups, 0.5, settings.seed)
-    pairs = compare_pairs(scores, labels.codes, memberships, distances, unseen, parameters.tests.alpha)
+    pairs = compare_pairs(
+        scores, labels.codes, memberships, distances, unseen, parameters.tests.alpha
+    )
     modes, places = count_modes(pairs, k), classical_scaling(distances)
 
     some = slice(None, None, 1 + len(scores) // (SEARCH_ROWS + 1))
     mixture = mixture_for(covariance, settings).set_params(n_components=k)
-    stability = cluster_stability(scores[some], labels.codes[some], k, groups[some], mixture, settings.stability_resamples)
+    stability = cluster_stability(
+        scores[some], labels.codes[some], k, groups[some], mixture, settings.stability_resamples
+    )
     return Separation(
         labels.levels,
         separation_verdict(modes, k),
@@ -84,10 +88,15 @@ def analyse_separation(
     )
 
 
-def _from_model(model: ClusterModel, cohort: Cohort, labels: Factor) -> tuple[Floats, Gaussians, str] | None:
+def _from_model(
+    model: ClusterModel, cohort: Cohort, labels: Factor
+) -> tuple[Floats, Gaussians, str] | None:
     """Only if the model does give these labels."""
     k = len(labels.levels)
-    if k not in model.mixtures or np.mean(model.assign_values(cohort.values, k)[0] == labels.codes + 1) < 0.999:
+    if (
+        k not in model.mixtures
+        or np.mean(model.assign_values(cohort.values, k)[0] == labels.codes + 1) < 0.999
+    ):
         return None
     return model.scaling.forward(cohort.values), model.mixtures[k], str(model.covariance)
 
@@ -99,11 +108,15 @@ def _from_labels(cohort: Cohort, labels: Factor) -> tuple[Floats, Gaussians, str
 
     def regular(covariances: Floats, sizes: Floats) -> Floats:
         pooled = np.diag(np.average(covariances, 0, sizes).diagonal())
-        return shrunk(covariances, sizes, pooled, 0.0 if roomy else dimension) + 1e-6 * np.eye(dimension)
+        return shrunk(covariances, sizes, pooled, 0.0 if roomy else dimension) + 1e-6 * np.eye(
+            dimension
+        )
 
     for linear in (False, True):
         scores = cohort.scaling(linear).forward(cohort.values)
         gaussians = maximise(scores, np.eye(len(labels.levels))[:, labels.codes], regular)
-        fits.append((np.mean(gaussians.log_joint(scores).argmax(axis=0) == labels.codes), linear, gaussians))
+        fits.append(
+            (np.mean(gaussians.log_joint(scores).argmax(axis=0) == labels.codes), linear, gaussians)
+        )
     _, linear, gaussians = max(fits, key=lambda fit: fit[0])
     return cohort.scaling(linear).forward(cohort.values), gaussians, "full" if roomy else "diagonal"

@@ -9,11 +9,11 @@ from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
-from neuromorph.parameters import SpineRepairParameters
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.measures import signed_volume
 from neuromorph.geometry.topology import face_pieces
 from neuromorph.geometry.vectors import dot
+from neuromorph.parameters import SpineRepairParameters
 
 _ON_SURFACE = 0.03  # µm
 _ROUNDING = 1e-3  # µm
@@ -43,7 +43,10 @@ def bases_on_dendrite(spines: Sequence[Trimesh], dendrite: Trimesh) -> list[Floa
         squares, faces, feet = tree.squared_distance(whole.vertices, whole.faces, mesh.centroids)
         inside = dot(mesh.centroids - feet, outward[faces]) < 0
         contacts.append(_Contact(mesh, np.where(inside, -1, 1) * np.sqrt(squares), feet))
-    shares = [c.mesh.areas @ (c.distances > _ON_SURFACE) / max(c.mesh.areas.sum(), 1e-300) for c in contacts]
+    shares = [
+        c.mesh.areas @ (c.distances > _ON_SURFACE) / max(c.mesh.areas.sum(), 1e-300)
+        for c in contacts
+    ]
     holds_spines = bool(shares) and np.median(shares) < 0.25
     return [
         (_where_cut(contact) if share < 0.5 else None) if holds_spines else _where_touching(contact)
@@ -88,7 +91,9 @@ def check_insertion_points(
     own, near = gaps.diagonal(), parameters.attached_within
     # A detached spine's point may touch a neighbour, but then no other point fits it better.
     swapped = (own > near) & (gaps <= near).any(axis=0) & (gaps < own[:, None] / 2).any(axis=1)
-    if wrong := [name for name, bad in zip(spines, swapped | (own > parameters.max_gap), strict=True) if bad]:
+    if wrong := [
+        name for name, bad in zip(spines, swapped | (own > parameters.max_gap), strict=True) if bad
+    ]:
         raise NeuromorphError(
             f"the insertion points do not match their spines in place, for {some_of(wrong)}. "
             "Give them in the spines' order, frame and unit"

@@ -4,11 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
-from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.geometry.halfedges import HalfEdgeMesh
-from neuromorph.geometry.rings import RingStack, to_angles
+from neuromorph.geometry.rings import to_angles
 from neuromorph.geometry.vectors import dot, norms, perpendiculars, unit
 from neuromorph.spine.columns import AREA_RATIOS, SECTIONS, columns_of
 from neuromorph.spine.profile import STEPS, Profile
@@ -49,7 +48,9 @@ def _section_hulls(mesh: HalfEdgeMesh, profile: Profile) -> Floats:
     section_of = np.searchsorted(profile.levels[_BOUNDS], profile.distances)
     volumes = np.zeros(SECTIONS)
     for section in range(SECTIONS):
-        points = np.vstack([mesh.vertices[section_of == section], *bounds[max(section - 1, 0) : section + 1]])
+        points = np.vstack(
+            [mesh.vertices[section_of == section], *bounds[max(section - 1, 0) : section + 1]]
+        )
         with suppress(QhullError):  # A flat section has no volume.
             volumes[section] = ConvexHull(points - points[0]).volume
     return volumes

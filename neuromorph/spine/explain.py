@@ -39,7 +39,9 @@ def explain_clusters(
     parameters, names = parameters or RuleParameters(), list(PUBLISHED_COLUMNS)
     labels, (_, values) = Factor.of("cluster", clusters), complete_columns(table, names)
     if len(labels.levels) < 2:
-        raise NotEnoughDataError("there is one cluster, so there is nothing for rules to tell apart")
+        raise NotEnoughDataError(
+            "there is one cluster, so there is nothing for rules to tell apart"
+        )
     unseen = hold_out(groups_of(dendrites, len(values)), parameters.held_out_share, parameters.seed)
     scored = []
     for code, cluster in enumerate(labels.levels):
@@ -50,13 +52,17 @@ def explain_clusters(
         for rule in rules:
             found = any_holds([rule], values[unseen])
             alone = _scores(found, wanted[unseen])[:2]
-            scored.append(ScoredRule(cluster, in_words(rule, names), *alone, int(found.sum()), *together))
+            scored.append(
+                ScoredRule(cluster, in_words(rule, names), *alone, int(found.sum()), *together)
+            )
     return scored
 
 
 def mean_f1(rules: Sequence[ScoredRule], cluster_count: int) -> float:
     """Over all clusters; one that no rule describes counts as zero."""
-    return float(np.nansum(list({rule.cluster: rule.cluster_f1 for rule in rules}.values())) / cluster_count)
+    return float(
+        np.nansum(list({rule.cluster: rule.cluster_f1 for rule in rules}.values())) / cluster_count
+    )
 
 
 def _scores(found: Mask, wanted: Mask) -> tuple[float, float, float]:

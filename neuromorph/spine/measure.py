@@ -52,7 +52,9 @@ def measure_spine(
         if point.shape != (3,) or not np.isfinite(point).all():
             raise NeuromorphError("the insertion point must be three finite numbers")
     elif dendrite is not None:
-        spine, shaft = (Trimesh(m.vertices * scale, m.faces, process=False) for m in (mesh, dendrite))
+        spine, shaft = (
+            Trimesh(m.vertices * scale, m.faces, process=False) for m in (mesh, dendrite)
+        )
         [point], source = bases_on_dendrite([spine], shaft), DENDRITE_SURFACE
     repaired = repair_spine(mesh, point, source, parameters.spine_repair, scale)
     return describe_spine(repaired, parameters.spine_shape)
@@ -64,7 +66,12 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     profile = trace_profile(mesh, base.point, base.faces)
     anatomy = measure_anatomy(mesh, profile, mesh.volume)
     descriptors = ring_descriptors(mesh, profile, mesh.volume)
-    measures = {**vars(anatomy), "volume": mesh.volume, "area": float(mesh.areas.sum()), **descriptors}
+    measures = {
+        **vars(anatomy),
+        "volume": mesh.volume,
+        "area": float(mesh.areas.sum()),
+        **descriptors,
+    }
     if not np.isfinite(list(measures.values())).all():
         raise NeuromorphError("it is degenerate: some of its descriptors have no value")
     doubts = [spine.doubt]

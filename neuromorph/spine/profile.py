@@ -13,10 +13,11 @@ from neuromorph.geometry.levels import LevelCurves, level_curves
 from neuromorph.geometry.rings import RingStack, fit_rings
 from neuromorph.spine.columns import SECTIONS
 
-
 STEPS = 3
 """Rings are traced this many times more finely than the sections, to find head and neck."""
-_TIP_LEVEL = 0.985  # The farthest vertex can lie anywhere along a ridge; this curve's centre cannot.
+_TIP_LEVEL = (
+    0.985  # The farthest vertex can lie anywhere along a ridge; this curve's centre cannot.
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Profile:
     def neck_and_head(self) -> tuple[int, int]:
         """The rings between which the spine widens most; both the widest, if it never does."""
         gains = self.widths - np.minimum.accumulate(self.widths)
-        head = int(gains.argmax() if gains.max() > 0.05 * self.widths.max() else self.widths.argmax())
+        head = int(
+            gains.argmax() if gains.max() > 0.05 * self.widths.max() else self.widths.argmax()
+        )
         return int(self.widths[: head + 1].argmin()), head
 
 

@@ -68,13 +68,18 @@ def repair_spine(
             base = Base(point, joined.base_faces, source)
             done.append(f"grew a neck of {gap:.2f} µm")
     if base is None:
-        base = find_base(mesh, lids, parameters) if point is None else base_at(mesh, lids, point, source, parameters)
+        base = (
+            find_base(mesh, lids, parameters)
+            if point is None
+            else base_at(mesh, lids, point, source, parameters)
+        )
 
     holes = (lids >= 0) if base.faces is None else (lids >= 0) & ~base.faces
     hole_share = float(mesh.areas[holes].sum() / mesh.areas.sum())
     done += ["closed holes"] * bool((lids >= 0).any())
     doubts = [
-        f"it is open: holes take {hole_share:.0%} of its surface" * (hole_share > parameters.max_hole_share),
+        f"it is open: holes take {hole_share:.0%} of its surface"
+        * (hole_share > parameters.max_hole_share),
         f"{made_up:.0%} of its surface is made up" * (made_up > parameters.max_made_up_share),
         base.doubt,
     ]
@@ -111,7 +116,9 @@ def _solid_pieces(mesh: HalfEdgeMesh, lids: Ints) -> tuple[list[tuple[HalfEdgeMe
     """Each piece facing outward, largest first, with its lids; and whether any was dropped."""
     labels = mesh.pieces()
     found = []
-    for faces in np.split(order := np.argsort(labels, kind="stable"), np.flatnonzero(np.diff(labels[order])) + 1):
+    for faces in np.split(
+        order := np.argsort(labels, kind="stable"), np.flatnonzero(np.diff(labels[order])) + 1
+    ):
         volume = signed_volume(mesh.vertices, mesh.faces[faces]) if labels.any() else mesh.volume
         found.append((abs(volume), faces, volume < 0))
     found.sort(key=lambda piece: -piece[0])
@@ -119,13 +126,22 @@ def _solid_pieces(mesh: HalfEdgeMesh, lids: Ints) -> tuple[list[tuple[HalfEdgeMe
         raise NeuromorphError("it is degenerate: flat, with no volume")
     large = [piece for piece in found if piece[0] >= _SPECK * found[0][0]]
     if len(large) > MAX_PIECES:
-        raise NeuromorphError(f"it is in {len(large)} pieces, past the limit of {MAX_PIECES}. Segment it again")
+        raise NeuromorphError(
+            f"it is in {len(large)} pieces, past the limit of {MAX_PIECES}. Segment it again"
+        )
     kept: list[tuple[HalfEdgeMesh, Ints]] = []
     for _, faces, inverted in large:
         used, own = compact(mesh.faces[faces], len(mesh.vertices))
         untouched = used.all() and len(found) == 1 and not inverted
-        piece = mesh if untouched else HalfEdgeMesh.of(mesh.vertices[used], own[:, ::-1] if inverted else own)
-        if not any(_encloses(larger, piece.vertices[:: 1 + len(piece.vertices) // 30]) for larger, _ in kept):
+        piece = (
+            mesh
+            if untouched
+            else HalfEdgeMesh.of(mesh.vertices[used], own[:, ::-1] if inverted else own)
+        )
+        if not any(
+            _encloses(larger, piece.vertices[:: 1 + len(piece.vertices) // 30])
+            for larger, _ in kept
+        ):
             kept.append((piece, lids[faces]))
     return kept, len(kept) < len(found)
 

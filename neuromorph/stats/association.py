@@ -126,7 +126,9 @@ def _test_factor(
         cluster_test.p_nested = float(p)
 
     resampled = np.vstack(list(map(chi2_parts, design.bootstrapped(_BOOTSTRAPS, rng)))).sum(axis=1)
-    spread = np.quantile(resampled, [parameters.alpha / 2, 1 - parameters.alpha / 2]) - np.median(resampled)
+    spread = np.quantile(resampled, [parameters.alpha / 2, 1 - parameters.alpha / 2]) - np.median(
+        resampled
+    )
     beyond_chance = observed.sum() - null.sum(axis=1).mean() + np.array([0, *spread])
     most = design.item_count * (min(expected.shape) - 1)
     test.cramers_v, test.v_low, test.v_high = np.sqrt(np.clip(beyond_chance / most, 0, 1)).tolist()

@@ -35,4 +35,7 @@ def _plain(column: Column) -> Column:
     values = np.asarray(column)
     if values.dtype.kind in "fiu":
         return values
-    return ["" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in values.tolist()]
+    return [
+        "" if cell is None or str(cell) in ("nan", "<NA>") else str(cell)
+        for cell in values.tolist()
+    ]

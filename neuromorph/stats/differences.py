@@ -52,7 +52,9 @@ def compare_groups(
 
     effects, p_values = explained(design.excess), [nan] * len(names)
     if not (hindrance := obstacle(design, factor.name, parameters.alpha)):
-        draws = design.under_the_null(parameters.permutations, np.random.default_rng(parameters.seed))
+        draws = design.under_the_null(
+            parameters.permutations, np.random.default_rng(parameters.seed)
+        )
         p_values = share_as_extreme(np.vstack(list(map(explained, draws))), effects).tolist()
     return [
         Difference(
@@ -71,7 +73,13 @@ def summarise(values: Floats, domain: Domain) -> dict[str, float]:
     if not domain.periodic:
         low, median, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
         deviation = float(values.std(ddof=1)) if len(values) > 1 else nan
-        return {"mean": float(values.mean()), "sd": deviation, "q1": low, "median": median, "q3": high}
+        return {
+            "mean": float(values.mean()),
+            "sd": deviation,
+            "q1": low,
+            "median": median,
+            "q3": high,
+        }
     period = domain.high - domain.low
     resultant = min(1.0, abs(np.exp(2j * np.pi * values / period).mean()))
     deviation = float(np.sqrt(-2 * np.log(resultant)) * period / (2 * np.pi))

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from neuromorph.arrays import Floats, Ints
-from neuromorph.errors import some_of
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.stats.nesting import Nesting
 
@@ -33,7 +32,9 @@ class Factor:
     def of(cls, name: str, labels: Sequence[object] | np.ndarray) -> "Factor":
         """From labels, of which an empty one is missing. Letter case does not part them."""
         typed, codes = np.unique(np.asarray(labels), return_inverse=True)
-        names = [f"{label:g}" if isinstance(label, float) else str(label) for label in typed.tolist()]
+        names = [
+            f"{label:g}" if isinstance(label, float) else str(label) for label in typed.tolist()
+        ]
         spelling = {n.casefold(): n for n in names if n and n != "nan"}
         if all(folded.isdecimal() for folded in spelling):
             spelling = dict(sorted(spelling.items(), key=lambda pair: int(pair[0])))
@@ -58,7 +59,11 @@ def find_factors(
         if name in NOT_FACTORS:
             continue
         numeric = isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
-        factor = _from_numbers(name, np.asarray(column, float), parameters) if numeric else Factor.of(name, column)
+        factor = (
+            _from_numbers(name, np.asarray(column, float), parameters)
+            if numeric
+            else Factor.of(name, column)
+        )
         if len(factor.levels) > _MAX_LEVELS:
             notes.append(f"{name} is not tested: it has over {_MAX_LEVELS} different values")
             continue
@@ -91,4 +96,6 @@ def _from_numbers(name: str, values: Floats, parameters: StatisticsParameters) -
         return Factor.of(name, values)
     inside = (values >= edges[0]) & (values <= edges[-1])
     codes = np.where(inside, np.maximum(np.searchsorted(edges, values) - 1, 0), -1)
-    return Factor(name, codes, [f"{low:g} to {high:g}" for low, high in pairwise(edges)], binned=True)
+    return Factor(
+        name, codes, [f"{low:g} to {high:g}" for low, high in pairwise(edges)], binned=True
+    )

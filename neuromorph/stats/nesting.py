@@ -39,7 +39,9 @@ class Nesting:
         if dendrites is None:
             return cls(None, owners)
         codes = codes_of(dendrites)
-        return cls(codes if owners is None else codes_of(owners * (codes.max() + 1) + codes), owners)
+        return cls(
+            codes if owners is None else codes_of(owners * (codes.max() + 1) + codes), owners
+        )
 
     def __getitem__(self, kept: Mask) -> "Nesting":
         return Nesting(*(None if c is None else codes_of(c[kept]) for c in vars(self).values()))
@@ -59,7 +61,9 @@ class Design:
         stratum_means = _sums(strata, response) / np.bincount(strata)[:, None]
         residuals = response - stratum_means[strata]
         first = np.unique(units, return_index=True)[1]
-        in_stratum = np.bincount(strata * self.level_count + levels, minlength=(strata.max() + 1) * self.level_count)
+        in_stratum = np.bincount(
+            strata * self.level_count + levels, minlength=(strata.max() + 1) * self.level_count
+        )
         informative = np.count_nonzero(in_stratum.reshape(-1, self.level_count), axis=1) > 1
         first = first[informative[strata[first]]]
         first = first[np.argsort(strata[first], kind="stable")]
@@ -107,7 +111,9 @@ class Design:
             return
         cell_of = self._strata * self.level_count + self._levels
         order = np.argsort(cell_of, kind="stable")
-        starts, stops = (np.searchsorted(cell_of[order], cell_of, side) for side in ("left", "right"))
+        starts, stops = (
+            np.searchsorted(cell_of[order], cell_of, side) for side in ("left", "right")
+        )
         for _ in range(sum(self._batches(draws))):
             drawn = order[rng.integers(starts, stops)]
             totals, sizes = self._totals[drawn], self._sizes[drawn]
@@ -117,7 +123,9 @@ class Design:
 
     def _by_stratum(self) -> Floats:
         cells, count = self._strata * self.level_count + self._levels, self._strata.max() + 1
-        return _sums(cells, self._totals, count * self.level_count).reshape(count, *self.excess.shape)
+        return _sums(cells, self._totals, count * self.level_count).reshape(
+            count, *self.excess.shape
+        )
 
     def _batches(self, draws: int) -> list[int]:
         """Fewer draws on very many units, so that time stays linear in their number."""
@@ -161,4 +169,6 @@ def groups_of(dendrites: Sequence[str] | None, count: int) -> Ints:
 def hold_out(groups: Ints, share: float, seed: int) -> Mask:
     """The items of a random ``share`` of the groups."""
     count = groups.max() + 1
-    return np.random.default_rng(seed).permutation(count)[groups] < np.clip(round(share * count), 1, count - 1)
+    return np.random.default_rng(seed).permutation(count)[groups] < np.clip(
+        round(share * count), 1, count - 1
+    )

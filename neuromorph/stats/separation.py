@@ -45,14 +45,18 @@ def bhattacharyya_distances(gaussians: Gaussians) -> Floats:
     gaps, pooled = means[:, None] - means, (covariances[:, None] + covariances) / 2
     squares = (gaps[..., None] * np.linalg.solve(pooled, gaps[..., None])).sum(axis=(2, 3))
     logs = np.linalg.slogdet(covariances)[1]
-    return np.maximum(squares / 8 + (np.linalg.slogdet(pooled)[1] - (logs[:, None] + logs) / 2) / 2, 0)
+    return np.maximum(
+        squares / 8 + (np.linalg.slogdet(pooled)[1] - (logs[:, None] + logs) / 2) / 2, 0
+    )
 
 
 def classical_scaling(distances: Floats, dimensions: int = 3) -> Floats:
     """Torgerson's coordinates. The first two are the best picture in two dimensions."""
     centring = np.eye(len(distances)) - 1 / len(distances)
     variances, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
-    places = (axes * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :dimensions]
+    places = (axes * np.sqrt(np.where(variances > 1e-12 * variances[-1], variances, 0)))[:, ::-1][
+        :, :dimensions
+    ]
     places *= np.where(places[-1] < 0, -1, 1)  # An axis's sign is arbitrary; fix it.
     return np.pad(places, [(0, 0), (0, dimensions - places.shape[1])])
 
@@ -67,11 +71,21 @@ def compare_pairs(
 ) -> list[Pair]:
     """Every pair of clusters. ``labels`` count from 0; ``memberships`` is (k, n)."""
     k = len(memberships)
-    shared = np.array([np.bincount(labels, row, k) for row in memberships]) / np.maximum(np.bincount(labels, minlength=k), 1)
+    shared = np.array([np.bincount(labels, row, k) for row in memberships]) / np.maximum(
+        np.bincount(labels, minlength=k), 1
+    )
     pairs = list(combinations(range(k), 2))
     p_values = [_dip_p(scores, labels == i, labels == j, held_out) for i, j in pairs]
     return [
-        Pair(i, j, float(shared[i, j] + shared[j, i]) / 2, float(distances[i, j]), p, q, q <= alpha)
+        Pair(
+            i,
+            j,
+            round(float(shared[i, j] + shared[j, i]) / 2, 9),
+            float(distances[i, j]),
+            p,
+            q,
+            q <= alpha,
+        )
         for (i, j), p, q in zip(pairs, p_values, adjusted(p_values, "holm"), strict=True)
     ]
 

@@ -23,6 +23,8 @@ class NeuronShape:
     """0 leaves the apical dendrite out."""
     basal_dendrites: int = 5
     dendrite_length: float = 22.0
+    bow: tuple[float, float] = (0.0, 0.0)
+    """How far the soma's middle is pushed along X and Y, in semi-axes."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def pyramidal_neuron(
 
 def _soma_distance(points: Floats, shape: NeuronShape) -> Floats:
     scaled = points / shape.semi_axes
+    scaled[..., :2] -= np.multiply(shape.bow, 1 - scaled[..., 2:].clip(-1, 1) ** 2)
     scaled[..., :2] /= 1 - shape.taper * scaled[..., 2:].clip(-1, 1)
     return (norms(scaled) - 1) * min(shape.semi_axes)
 

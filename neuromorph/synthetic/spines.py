@@ -36,14 +36,18 @@ def dendritic_spine(
     shape, rng = shape or SpineShape(), np.random.default_rng(seed)
     heights, radii = _outline(shape, meridians)
     angles = np.linspace(0, 2 * np.pi, meridians, endpoint=False)
-    points = np.stack(np.broadcast_arrays(np.cos(angles), np.sin(angles), heights[:, None]), axis=-1)
+    points = np.stack(
+        np.broadcast_arrays(np.cos(angles), np.sin(angles), heights[:, None]), axis=-1
+    )
     pose, base = Rotation.random(rng=rng), rng.uniform(0, 40, 3)
     waves = rng.normal(0, 1, (3, 12)) * np.array([[1], [1], [5 / shape.length]])
     bumps = np.sin(points @ waves + rng.uniform(0, 2 * np.pi, 12)).sum(axis=-1) / np.sqrt(6)
     points[..., :2] *= (radii[:, None] * np.exp(roughness * bumps))[..., None]
     vertices = np.vstack([np.zeros(3), points.reshape(-1, 3), (0, 0, shape.length)])
     faces = tube_faces(len(heights), meridians).copy()
-    return SyntheticSpine(Trimesh(pose.apply(_bent(vertices, shape)) + base, faces, process=False), base)
+    return SyntheticSpine(
+        Trimesh(pose.apply(_bent(vertices, shape)) + base, faces, process=False), base
+    )
 
 
 def _outline(shape: SpineShape, meridians: int) -> tuple[Floats, Floats]:
@@ -52,7 +56,9 @@ def _outline(shape: SpineShape, meridians: int) -> tuple[Floats, Floats]:
     polar = np.linspace(np.arcsin(neck / head), np.pi, meridians * 2 // 3, endpoint=False)
     over_head = shape.length - head - head * np.cos(polar)
     up_neck = np.linspace(0, over_head[0], meridians // 2, endpoint=False)
-    return np.append(up_neck, over_head), np.append(np.full(len(up_neck), neck), head * np.sin(polar))
+    return np.append(up_neck, over_head), np.append(
+        np.full(len(up_neck), neck), head * np.sin(polar)
+    )
 
 
 def _bent(vertices: Floats, shape: SpineShape) -> Floats:
@@ -61,7 +67,11 @@ def _bent(vertices: Floats, shape: SpineShape) -> Floats:
     arc = shape.length - shape.head_diameter
     if not shape.bend or arc <= 0:
         return vertices
-    radius, turned, beyond = arc / shape.bend, shape.bend * np.minimum(z / arc, 1), np.maximum(z - arc, 0)
+    radius, turned, beyond = (
+        arc / shape.bend,
+        shape.bend * np.minimum(z / arc, 1),
+        np.maximum(z - arc, 0),
+    )
     sine, cosine = np.sin(turned), np.cos(turned)
     return np.column_stack(
         [radius - (radius - x) * cosine + beyond * sine, y, (radius - x) * sine + beyond * cosine]

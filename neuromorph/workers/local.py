@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from queue import LifoQueue
@@ -18,6 +19,7 @@ _MEMORY_PER_WORKER = 2e9
 _ENVIRONMENT = {
     # Threaded sums would make results depend on the machine's size, and are slower here.
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+    "PYTHONWARNINGS": "ignore",  # What matters comes back as a verdict.
     "VECLIB_MAXIMUM_THREADS": "1",
     # glibc would hand each large array back to the system, and fault it in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
@@ -29,6 +31,8 @@ class LocalProcesses:
     """One executor for each process, so that a crash or a kill takes only its own task."""
 
     def __init__(self, workers: int | None) -> None:
+        # loky replaces a process that has grown by 300 MB, which is what we want of it.
+        warnings.filterwarnings("ignore", module="loky")
         affordable = max(1, int(psutil.virtual_memory().total / _MEMORY_PER_WORKER))
         self.slots: int = workers or min(loky.cpu_count(), affordable)
         self._executors = {slot: _new_executor() for slot in range(self.slots)}
@@ -56,8 +60,9 @@ class LocalProcesses:
     def close(self) -> None:
         """Stop the processes, busy or not."""
         with self._closing:
+            busy = self._free.qsize() < self.slots
             while self._executors:
-                self._executors.popitem()[1].shutdown(kill_workers=True)
+                self._executors.popitem()[1].shutdown(wait=busy, kill_workers=busy)
 
     def _replace(self, slot: int) -> None:
         with self._closing:

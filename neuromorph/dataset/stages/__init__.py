@@ -3,19 +3,31 @@
 from collections.abc import Iterable
 
 from neuromorph.dataset.stage import Stage
-from neuromorph.dataset.stages import somas
+from neuromorph.dataset.stages import models, somas, spines
+from neuromorph.dataset.stages.report import report_on
 
-STAGES: dict[str, Stage] = {
-    stage.name: stage
-    for stage in (
-        somas.RAW_MESHES,
-        somas.REPAIRED_MESHES,
-        somas.SOMAS,
-        somas.SOMA_DESCRIPTORS,
-        somas.SOMA_VALIDATION,
-        somas.SOMA_PREVIEWS,
-    )
-}
+_RESULTS = (
+    somas.RAW_MESHES,
+    somas.REPAIRED_MESHES,
+    somas.SOMAS,
+    somas.SOMA_DESCRIPTORS,
+    somas.SOMA_VALIDATION,
+    somas.SOMA_PREVIEWS,
+    models.SOMA_NETWORK,
+    models.SOMA_CLUSTERS,
+    models.SOMA_TESTS,
+    models.SIMULATED_SOMAS,
+    spines.RAW_SPINES,
+    spines.REPAIRED_SPINES,
+    spines.SPINE_DESCRIPTORS,
+    spines.SPINE_PREVIEWS,
+    models.SPINE_CLUSTERS,
+    models.SPINE_RULES,
+    models.SPINE_ANALYSES,
+    models.SPINE_TESTS,
+    models.SIMULATED_SPINES,
+)
+STAGES: dict[str, Stage] = {stage.name: stage for stage in (*_RESULTS, report_on(_RESULTS))}
 """Each comes after all that it is made from."""
 
 

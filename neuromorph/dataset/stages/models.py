@@ -26,7 +26,9 @@ class _Subject:
     meshes: Need
     metadata: Callable[[RawData], Table]
 
-    def stage(self, job: str, arguments: Arguments, after: tuple[str, ...] = (), **details: Any) -> Stage:
+    def stage(
+        self, job: str, arguments: Arguments, after: tuple[str, ...] = (), **details: Any
+    ) -> Stage:
         """A stage that runs ``job`` once there is a table, and results of the assets it comes ``after``."""
         descriptors = f"{self.kind}_descriptors"
 
@@ -35,12 +37,16 @@ class _Subject:
             waiting = [name for name in after if not inputs.upstream[name].outputs]
             if waiting or not table:
                 name = waiting[0] if waiting else descriptors
-                return Outcome(skipped=inputs.upstream[name].summary.skipped or f"{name} has no result")
+                return Outcome(
+                    skipped=inputs.upstream[name].summary.skipped or f"{name} has no result"
+                )
             return Task(job, arguments(inputs, table))
 
         return Stage(
             group=f"{self.kind}_models",
-            needs=Need(lambda raw: raw.table(descriptors) or self.meshes.is_met(raw), self.meshes.reason),
+            needs=Need(
+                lambda raw: raw.table(descriptors) or self.meshes.is_met(raw), self.meshes.reason
+            ),
             upstream=(descriptors, *after),
             reads_raw=True,
             plan_cohort=plan,
@@ -60,9 +66,14 @@ class _Subject:
     def assigned(self, inputs: Inputs, table: Path) -> dict[str, Any]:
         """The table, and the assignments at the chosen K and at each kept one, by folder."""
         asset = f"{self.kind}_clusters"
-        kept = [name for name in inputs.upstream[asset].outputs if name[0] == "k" and name[1:].isdigit()]
+        kept = [
+            name for name in inputs.upstream[asset].outputs if name[0] == "k" and name[1:].isdigit()
+        ]
         folder = inputs.dataset.folder(asset)
-        return {"table": table, "assignments": {name: folder / name / "assignments.csv" for name in ["", *kept]}}
+        return {
+            "table": table,
+            "assignments": {name: folder / name / "assignments.csv" for name in ["", *kept]},
+        }
 
     def model(self, inputs: Inputs, _: Path) -> dict[str, Any]:
         """The fitted model."""
@@ -74,7 +85,9 @@ _SPINES = _Subject("spine", SPINES, lambda raw: raw.spine_metadata)
 
 
 def _spines_by_dendrite(inputs: Inputs, table: Path) -> dict[str, Any]:
-    return _SPINES.assigned(inputs, table) | {"dendrites": inputs.raw.spine_metadata.by_id("dendrite")}
+    return _SPINES.assigned(inputs, table) | {
+        "dendrites": inputs.raw.spine_metadata.by_id("dendrite")
+    }
 
 
 SOMA_NETWORK = _SOMAS.stage(

@@ -78,7 +78,10 @@ def _cut(inputs: Inputs) -> dict[str, Work]:
     def plan(item: str, record: Record) -> Work:
         file = inputs.dataset.folder("repaired_meshes") / f"{item}.ply"
         values = {key: record.outcome.values[key] for key in ("removed_share", "scale")}
-        return Task("somas:cut", {"item": item, "file": file, "doubt": record.outcome.verdict.reason, **values})
+        return Task(
+            "somas:cut",
+            {"item": item, "file": file, "doubt": record.outcome.verdict.reason, **values},
+        )
 
     return for_each(inputs.upstream["repaired_meshes"].items, plan)
 

@@ -31,7 +31,11 @@ def _note_strays(inputs: Inputs, records: Records) -> Work:
     unknown = list(map(raw.place, raw.dendrites.unknown))
     notes = [f"not used, being no dendrite's: {some_of(unknown, 50)}"] if unknown else []
     # A VRML file's spines are not known until it is read.
-    rows = [i for i in raw.spine_metadata.ids if not getattr(found.get(i.partition("/")[0]), "vrml", None)]
+    rows = [
+        i
+        for i in raw.spine_metadata.ids
+        if not getattr(found.get(i.partition("/")[0]), "vrml", None)
+    ]
     spines = [f"{name}/{spine}" for name, dendrite in found.items() for spine in dendrite.spines]
     if not raw.table("spine_descriptors"):
         notes += unmatched(rows, spines, "spines", "mesh")
@@ -55,7 +59,10 @@ RAW_SPINES = Stage(
 
 def _repair(inputs: Inputs) -> dict[str, Work]:
     arguments = _arguments(inputs)
-    return for_each(inputs.upstream["raw_spines"].items, lambda name, _: Task("spine_repair:repair", arguments[name]))
+    return for_each(
+        inputs.upstream["raw_spines"].items,
+        lambda name, _: Task("spine_repair:repair", arguments[name]),
+    )
 
 
 REPAIRED_SPINES = Stage(
@@ -88,7 +95,11 @@ def _tabulate(inputs: Inputs, records: Records) -> Work:
         return Outcome(skipped=SPINES.reason)
     folder = inputs.dataset.folder("spine_descriptors")
     parts = [folder / name for record in records.values() for name in record.outputs]
-    failed = {name: record.outcome.verdict.reason for name, record in records.items() if not record.outputs}
+    failed = {
+        name: record.outcome.verdict.reason
+        for name, record in records.items()
+        if not record.outputs
+    }
     return Task("spine_descriptors:tabulate", {"parts": parts, "failed": failed})
 
 

@@ -177,11 +177,15 @@ class _Parser:
         if depth > MAX_VRML_NESTING:
             raise self._error(f"nesting passes the limit of {MAX_VRML_NESTING} levels")
         if size > MAX_VRML_NODES:
-            raise self._error(f"with each USE expanded it passes the limit of {MAX_VRML_NODES:,} nodes")
+            raise self._error(
+                f"with each USE expanded it passes the limit of {MAX_VRML_NODES:,} nodes"
+            )
 
     def _unexpected(self, token: bytes) -> NeuromorphError:
         if not token:
-            return NeuromorphError("it is truncated: it ends inside a node. Copy or export it again")
+            return NeuromorphError(
+                "it is truncated: it ends inside a node. Copy or export it again"
+            )
         return self._error(f"unexpected {token[:30].decode('latin-1')!r}")
 
     def _error(self, cause: str) -> NeuromorphError:

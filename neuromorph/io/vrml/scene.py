@@ -16,7 +16,12 @@ _GEOMETRY = re.compile(
     r"\w*(Set|Mesh|Surface|Curve|Grid|Inline)|Box|Cone|Cube|Cylinder|Sphere|Extrusion|File"
     r"|\w*Text\d?|Array|MultipleCopy|ResetTransform"
 )
-_LEAKY_GROUPS = ("Group", "Switch", "LOD", "LevelOfDetail")  # As in Inventor, where state leaves them.
+_LEAKY_GROUPS = (
+    "Group",
+    "Switch",
+    "LOD",
+    "LevelOfDetail",
+)  # As in Inventor, where state leaves them.
 _MOVES = ("Transform", "Translation", "Rotation", "RotationXYZ", "Scale", "MatrixTransform")
 _NOT_DRAWN = ("appearance", "proxy")
 

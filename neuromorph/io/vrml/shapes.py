@@ -57,7 +57,9 @@ def _read_tree(path: Path) -> Node:
     text = text.removeprefix(b"\xef\xbb\xbf")
     header = re.match(rb"\s*#\s*(VRML|Inventor|X3D)[^\r\n]*", text, re.I)
     if not header:
-        raise NeuromorphError("it is mislabelled: it has no VRML or Inventor header. Check its type")
+        raise NeuromorphError(
+            "it is mislabelled: it has no VRML or Inventor header. Check its type"
+        )
     if b"binary" in header[0].lower():
         raise NeuromorphError("it is binary Inventor, which is not read. Export it as ASCII")
     return parse(text)
@@ -87,7 +89,9 @@ def _points(node: Node | None) -> Floats:
 
 def _surface(piece: Placed, points: Floats, indices: Ints) -> tuple[Floats, Ints]:
     corners = _checked(indices, len(points))
-    if len(corners) > len(points):  # Faster than sorting, but only if it costs no more than the shape.
+    if len(corners) > len(
+        points
+    ):  # Faster than sorting, but only if it costs no more than the shape.
         is_used = np.bincount(corners, minlength=len(points)) > 0
         used, corners = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[corners]
     else:

@@ -1,0 +1,81 @@
+"""The public Python API. Each of these is also an attribute of ``neuromorph``."""
+
+from neuromorph.dataset.params_file import read_parameters
+from neuromorph.dataset.scaffold import init_dataset
+from neuromorph.dataset.status import DatasetStatus, dataset_status
+from neuromorph.demo import make_demo
+from neuromorph.errors import NeuromorphError, NotEnoughDataError
+from neuromorph.io.meshes import read_mesh
+from neuromorph.io.models import load_model, save_model
+from neuromorph.io.tables import read_table
+from neuromorph.launcher import RunReport, run_dataset
+from neuromorph.models.cluster_model import ClusterModel
+from neuromorph.models.clustering import Clustering
+from neuromorph.models.mixture import Mixture
+from neuromorph.models.rules import Ripper
+from neuromorph.parameters import Parameters
+from neuromorph.simulation.shapes import SimulatedShape, simulate
+from neuromorph.soma.agreement import Agreement, compare_somas
+from neuromorph.soma.clusters import cluster_somas, learn_soma_network
+from neuromorph.soma.cut import Soma, cut_soma, segment_soma
+from neuromorph.soma.descriptors import global_descriptors
+from neuromorph.soma.ray_graph import RayGraph, rebuild_soma, trace_ray_graph
+from neuromorph.soma.repair import RepairedNeuron, repair_neuron
+from neuromorph.spine.clusters import cluster_spines
+from neuromorph.spine.continuum import Separation, analyse_separation
+from neuromorph.spine.explain import explain_clusters
+from neuromorph.spine.measure import Spine, measure_spine
+from neuromorph.spine.rebuild import rebuild_spine
+from neuromorph.stats.cluster_tests import compare_clusters
+from neuromorph.synthetic.neurons import NeuronShape, pyramidal_neuron
+from neuromorph.synthetic.spines import SpineShape, dendritic_spine
+from neuromorph.verdict import Verdict
+
+__all__ = [
+    "Agreement",
+    "ClusterModel",
+    "Clustering",
+    "DatasetStatus",
+    "Mixture",
+    "NeuromorphError",
+    "NeuronShape",
+    "NotEnoughDataError",
+    "Parameters",
+    "RayGraph",
+    "RepairedNeuron",
+    "Ripper",
+    "RunReport",
+    "Separation",
+    "SimulatedShape",
+    "Soma",
+    "Spine",
+    "SpineShape",
+    "Verdict",
+    "analyse_separation",
+    "cluster_somas",
+    "cluster_spines",
+    "compare_clusters",
+    "compare_somas",
+    "cut_soma",
+    "dataset_status",
+    "dendritic_spine",
+    "explain_clusters",
+    "global_descriptors",
+    "init_dataset",
+    "learn_soma_network",
+    "load_model",
+    "make_demo",
+    "measure_spine",
+    "pyramidal_neuron",
+    "read_mesh",
+    "read_parameters",
+    "read_table",
+    "rebuild_soma",
+    "rebuild_spine",
+    "repair_neuron",
+    "run_dataset",
+    "save_model",
+    "segment_soma",
+    "simulate",
+    "trace_ray_graph",
+]
