@@ -250,7 +250,7 @@ class RuleParameters(Section):
 
     max_rules: Count = 6
     """For each cluster."""
-    max_conditions: Count = 6
+    max_conditions: Count = 8
     """In each rule."""
     held_out_share: Annotated[float, Field(gt=0, lt=1)] = 0.3
     """The share of dendrites on which the rules are scored, and not learned."""

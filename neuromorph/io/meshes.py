@@ -53,6 +53,8 @@ def read_contents(path: Path) -> Contents:
         raise NeuromorphError(
             f"it is truncated: it has {found:,} of its {declared:,} faces. Copy or export it again"
         )
+    if suffix == ".stl" and not found:
+        raise NeuromorphError("it is truncated: it holds no whole solid. Copy or export it again")
     return Contents(parts)
 
 
@@ -104,4 +106,8 @@ def _placed_parts(scene: trimesh.Scene) -> list[Surface]:
 
 
 def _cause(error: Exception) -> str:
-    return "a face has a bad index" if isinstance(error, IndexError) else str(error)[:80]
+    return (
+        "a face has a bad index"
+        if isinstance(error, IndexError) or "index" in str(error)
+        else str(error)[:80]
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -47,7 +48,7 @@ def open_rows(path: Path, id_names: Sequence[str]) -> Rows:
         )
     if len(found) > 1 and found[0].separator is None:
         raise NeuromorphError("more than one sheet holds a table with ids. Keep only one")
-    return max(found, key=lambda rows: (rows.separator != " ", len(rows.names)))
+    return max(found, key=_plausibility)
 
 
 def _find_header(lines: list[Line], id_names: Sequence[str]) -> tuple[int, list[str], int] | None:
@@ -61,12 +62,21 @@ def _find_header(lines: list[Line], id_names: Sequence[str]) -> tuple[int, list[
         lower = [name.lower() for name in names]
         if column := next(([lower.index(name)] for name in id_names if name in lower), None):
             return row, names, column[0]
-    for row in headers[:1]:
-        names = _aligned(rows[row], rows[row + 1 :])
-        first = next(index for index, name in enumerate(names) if name)
-        if first and all(cells[first - 1 : first] != [""] for cells in rows[row + 1 :]):
-            return row, names, first - 1
+    for row, width in enumerate(widths):
+        if width >= max(widths) - 1:
+            names = _aligned(rows[row], rows[row + 1 :])
+            first = next(index for index, name in enumerate(names) if name)
+            if first and all(cells[first - 1 : first] != [""] for cells in rows[row + 1 :]):
+                return row, names, first - 1
+        if width == max(widths):
+            break
     return None
+
+
+def _plausibility(rows: Rows) -> tuple[bool, bool, bool, int]:
+    """Of a split by one separator: a wrong one leaves the right one inside the names."""
+    clean = not any(mark in name for name in rows.names for mark in ',;\t"')
+    return bool(rows.names[rows.id_column]), clean, rows.separator != " ", len(rows.names)
 
 
 def _aligned(names: list[str], below: list[list[str]]) -> list[str]:
@@ -110,8 +120,8 @@ def _sheets(path: Path) -> list[tuple[str | None, Iterator[Line]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+        with warnings.catch_warnings(action="ignore"), CalamineWorkbook.from_path(path) as book:
+            sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
     except CalamineError as error:
         raise NeuromorphError(f"it is not a valid xlsx file ({error}). Save it again") from error
     return [(None, _filled(enumerate((map(_text, row) for row in rows), 1))) for rows in sheets]

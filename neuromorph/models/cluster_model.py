@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
@@ -46,10 +47,29 @@ class ClusterModel:
         memberships = self.mixture(k).expect(self.scaling.forward(values))[0]
         return memberships.argmax(axis=0) + 1, memberships.max(axis=0)
 
-    def draw(self, clusters: Ints, rng: np.random.Generator, k: int | None = None) -> Floats:
-        """Random descriptors (n, d) from the given clusters, in their own units."""
+    def draws(
+        self,
+        cluster: int,
+        sizes: Mask,
+        quantile: float,
+        count: int,
+        rng: np.random.Generator,
+        k: int | None = None,
+    ) -> Floats:
+        """Random descriptors (count, d) from a cluster, which all share one draw of the ``sizes``.
+
+        That draw lies at this ``quantile`` of the cluster's volume, or else of the sizes' sum.
+        """
         mixture = replace(self.mixture(k), covariances=self.draw_covariances[k or self.k])
-        return self.scaling.backward(mixture.sample(clusters - 1, rng))
+        mean, covariance = mixture.means[cluster - 1], mixture.covariances[cluster - 1]
+        scores = mixture.sample(np.full(count, cluster - 1), rng)
+        # Matheron's rule turns free draws into draws conditional on given values.
+        bulk = (np.array(self.columns) == "V" if "V" in self.columns else sizes).astype(float)
+        variance = bulk @ covariance @ bulk
+        shortfall = bulk @ (mean - scores[0]) + ndtri(quantile) * np.sqrt(variance)
+        first = scores[0] + covariance @ bulk * shortfall / variance
+        slopes = np.linalg.solve(covariance[np.ix_(sizes, sizes)], covariance[sizes])
+        return self.scaling.backward(scores + (first[sizes] - scores[:, sizes]) @ slopes)
 
     def to_arrays(self) -> dict[str, Any]:
         """The model as named arrays, none of them of objects."""

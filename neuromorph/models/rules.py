@@ -11,14 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neuromorph.arrays import Floats, Ints, Mask
 
 _BINS = 32
-_OPTIMISATIONS = 2
-_GROWING_SHARE = 2 / 3
+_OPTIMISATIONS = 8
+_GROWING_SHARE = 0.8
 _MIN_F1_GAIN = 0.003
 _MAX_ROWS = 30_000
 
@@ -38,7 +38,7 @@ Rule = tuple[Condition, ...]
 class Ripper(ClassifierMixin, BaseEstimator):
     """A binary classifier. After fitting, a row is of the second class if any of ``rules_`` holds."""
 
-    def __init__(self, max_rules: int = 6, max_conditions: int = 6, random_state: int = 0) -> None:
+    def __init__(self, max_rules: int = 6, max_conditions: int = 8, random_state: int = 0) -> None:
         self.max_rules = max_rules
         self.max_conditions = max_conditions
         self.random_state = random_state
@@ -46,7 +46,8 @@ class Ripper(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the rules."""
         rows, y = validate_data(self, X, y, dtype=np.float64)
-        if type_of_target(y, raise_unknown=True) != "binary":
+        check_classification_targets(y)
+        if type_of_target(y) != "binary":
             raise ValueError("Only binary classification is supported.")
         self.classes_ = np.unique(y)
         rng = np.random.default_rng(self.random_state)

@@ -75,22 +75,34 @@ def is_branched(mesh: HalfEdgeMesh, profile: Profile, rules: SpineShapeParameter
 
 
 def _centreline(mesh: HalfEdgeMesh, profile: Profile) -> tuple[Floats, float]:
-    """How far along the spine each ring lies, and its length: its reach, plus what bends add."""
-    base, flattening = profile.rings.skeleton[0], _without_blur(mesh, profile)
+    """How far along the spine each ring lies, and its length: the skeleton's, unless it is blurred."""
+    joints = np.cumsum([0, *norms(profile.stack.sections)])
+    positions = np.interp(
+        np.arange(1, len(profile.levels) + 1) / STEPS, np.arange(len(joints)), joints
+    )
+    axis, blur = _blur(mesh, profile)
+    if blur:
+        positions += blur * (_seen_along(axis, mesh, profile) - positions)
+    return positions[:-1], float(positions[-1])
+
+
+def _seen_along(axis: Floats, mesh: HalfEdgeMesh, profile: Profile) -> Floats:
+    """The rings' positions in the spine's outline, then its length: its reach, plus what bends add."""
+    base, flattening = profile.rings.skeleton[0], np.eye(3) - np.outer(axis, axis)
     centroids = (mesh.centroids - base) @ flattening
     outward = unit((mesh.areas * norms(centroids) ** 4) @ centroids)
-    reach = float((((mesh.vertices - base) @ flattening) @ outward).max())
+    reach = ((mesh.vertices - base) @ outward).max()
     line = (np.vstack([base, profile.curves.centres]) - base) @ flattening
     knots = np.linspace(0, len(line) - 1, _CHORDS + 1).round().astype(int)
     along = np.cumsum([0, *norms(np.diff(line[knots], axis=0))])
     # A squat spine has no room to bend; the turns of its skeleton are only its lumps.
     slenderness = np.clip(reach / np.median(profile.rings.semi_axes.sum(axis=1)) - 2, 0, 1)
-    length = reach + float(slenderness * (along[-1] - norms(line[-1])))
-    return np.interp(np.arange(1, len(line) - 1), knots, along), length
+    length = reach + slenderness * (along[-1] - norms(line[-1]))
+    return np.append(np.interp(np.arange(1, len(line) - 1), knots, along), length)
 
 
-def _without_blur(mesh: HalfEdgeMesh, profile: Profile) -> Floats:
-    """A map (3, 3) that takes out the direction in which the microscope drew the spine out, if any.
+def _blur(mesh: HalfEdgeMesh, profile: Profile) -> tuple[Floats, float]:
+    """The direction in which a microscope drew the spine out, and how surely it did, from 0 to 1.
 
     Along it the skeleton wanders, and can be twice as long as the spine. It is the direction
     that the surface least faces, unless the spine grows that way: from one end, in round rings.
@@ -108,5 +120,5 @@ def _without_blur(mesh: HalfEdgeMesh, profile: Profile) -> Floats:
         np.interp(behind_base, (0.05, 0.15), (0, 1)),
         np.interp(elongation[:_LOW_RINGS].mean(), (0.2, 0.5), (0, 1)),
     )
-    drawn_out = np.interp(facing[0] / facing[1], (0.4, 0.7), (1, 0))
-    return np.eye(3) - across * drawn_out * np.outer(axis, axis)
+    drawn_out = np.interp(facing[0] / facing[1], (0.3, 0.45), (1, 0))
+    return axis, float(across * drawn_out)

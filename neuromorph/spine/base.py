@@ -91,8 +91,8 @@ def _closed_cap_elsewhere(
     on_rim = mesh.areas[cap.faces & rim].sum() > 0.25 * mesh.areas[cap.faces].sum()
     return (
         not on_rim
-        or cap.lead < parameters.min_cap_lead
-        and cap.score - cap.lead >= parameters.min_cap_score
+        or (cap.lead < parameters.min_cap_lead
+        and cap.score - cap.lead >= parameters.min_cap_score)
     )
 
 

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import neuromorph as nm
+from neuromorph.spine.columns import PUBLISHED_COLUMNS
+from neuromorph.spine.explain import mean_f1
+
+QUICK = nm.Parameters(
+    spine_clusters={"max_k": 4, "restarts": 1, "linear": True, "stability_resamples": 4}
+)
+
+
+@pytest.fixture(scope="module")
+def published(data):
+    names = ("descriptors", "metadata", "published_assignments")
+    tables = [pd.read_csv(data / f"human_spine_table/{name}.csv", index_col=0) for name in names]
+    return tables[0], tables[1].loc[tables[0].index], tables[2].cluster[tables[0].index].to_numpy()
+
+
+def table_of(values):
+    return pd.DataFrame(values, columns=list(PUBLISHED_COLUMNS))
+
+
+def test_one_skewed_cloud_is_a_continuum():
+    rng = np.random.default_rng(0)
+    table = table_of(np.exp(0.6 * rng.normal(size=(2500, 1)) + 0.3 * rng.normal(size=(2500, 54))))
+    clustering = nm.cluster_spines(table, QUICK)
+    assert clustering.model.k > 1
+    assert (
+        nm.analyse_separation(table, clustering.assignments()[0], None, QUICK).verdict
+        == "continuum"
+    )
+
+
+def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
+    rng = np.random.default_rng(0)
+    labels, centres = rng.integers(3, size=900), rng.normal(0, 1, (3, 54))
+    centres[:, list(PUBLISHED_COLUMNS).index("V")] = [1, 3, 5]
+    table = table_of(centres[labels] + rng.normal(size=(900, 54)))
+    clustering = nm.cluster_spines(table, QUICK)
+    assert (
+        clustering.model.covariance == "diagonal"
+    )  # Standardising gives each column its own scale.
+    assert np.mean(clustering.assignments()[0] == labels + 1) > 0.99
+    found = nm.analyse_separation(
+        table, clustering.assignments()[0], None, QUICK, model=clustering.model
+    )
+    assert found.verdict == "separate" and found.jaccard.min() > 0.9
+    distances = [
+        np.linalg.norm(found.places[pair.first] - found.places[pair.second]) for pair in found.pairs
+    ]
+    assert distances == pytest.approx([pair.bhattacharyya for pair in found.pairs])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_search_beats_mclust(published, seed):
+    parameters = nm.Parameters(spine_clusters={"linear": True, "covariance": "full", "seed": seed})
+    assert (
+        min(row["bic"] for row in nm.cluster_spines(published[0], parameters).selection) <= 278_222
+    )
+
+
+def test_the_published_tests(published):
+    found = nm.compare_clusters(published[2], published[1])
+    tests = {test.factor: test for test in found.factors}
+    pooled = {
+        "compartment": 3.806e-34,
+        "age": 3.726e-6,
+        "age:compartment": 4.118e-36,
+        "distance_to_soma": 8.008e-23,
+    }
+    assert {name: test.p_pooled for name, test in tests.items()} == pytest.approx(
+        pooled, rel=5e-4, abs=0
+    )
+    for factor, expected in (
+        ("compartment", [6.735e-24, 0.2199, 6.990e-4, 0.1236, 8.656e-10, 5.192e-4]),
+        ("age", [0.2758, 2.105e-3, 0.1424, 0.01302, 0.1856, 4.511e-4]),
+    ):
+        ours = [test.p_pooled for test in found.clusters if test.factor == factor]
+        assert ours == pytest.approx(expected, rel=5e-4, abs=0)
+    assert tests["compartment"].verdict == "significant"
+    assert tests["age"].verdict == "not testable: there is one individual for each age"
+
+
+def test_few_rules_describe_the_published_clusters(published):
+    rules = nm.explain_clusters(published[0], published[2], list(published[1].dendrite))
+    assert len(rules) <= 40 and mean_f1(rules, 6) >= 0.68
+
+
+def test_simulated_spines_are_like_their_cluster(published):
+    table = published[0]
+    clustering = nm.cluster_spines(
+        table, nm.Parameters(spine_clusters={"min_k": 6, "max_k": 6, "covariance": "full"})
+    )
+    heights = [f"h_{i}" for i in range(1, 8)]
+    for cluster, real in table.groupby(clustering.assignments()[0]):
+        shapes = nm.simulate(clustering.model, 200, cluster=cluster)
+        found = pd.DataFrame(
+            nm.measure_spine(s.mesh, insertion_point=[0, 0, 0]).descriptors for s in shapes
+        )
+        assert found.volume.median() == pytest.approx(real.V.median(), rel=0.1)
+        assert found.length.median() == pytest.approx(real[heights].sum(axis=1).median(), rel=0.1)
