@@ -64,7 +64,8 @@ def _item_metadata(dataset: Dataset, records: Mapping[str, Record]) -> dict[str,
     metadata: dict[str, Any] = {"verdict": worst.status, "reason": worst.reason or "none"}
     for asset, record in records.items():
         pictures = [dataset.folder(asset) / n for n in record.outputs if n.endswith(".png")]
-        metadata |= {"picture": markdown_picture(path) for path in pictures if path.is_file()}
+        if pictures and pictures[0].is_file():
+            metadata["picture"] = markdown_picture(pictures[0])
     values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
     measures = [(name, value) for name, value in values.items() if isinstance(value, int | float)]
     metadata |= {name: value for name, value in measures if name in _HEADLINE_MEASURES}

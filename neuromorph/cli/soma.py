@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, echo
@@ -57,7 +58,7 @@ def compare(
     else:
         rows = [(item, found.rmse, found.volume_ratio) for item, found in agreements.items()]
         if len(rows) > 1:
-            rows.append(("(mean)", *(sum(row[i] for row in rows) / len(rows) for i in (1, 2))))
+            rows.append(("(mean)", fmean(row[1] for row in rows), fmean(row[2] for row in rows)))
         print_table(("id", "rmse", "volume_ratio"), rows)
         print_notes(notes)
         print_reasons("failed", failed)

@@ -39,7 +39,10 @@ def gather_findings(manifests: Mapping[str, Manifest]) -> Findings:
 def headline(manifest: Manifest) -> dict[str, float]:
     """An asset's items by status, and the numbers that it gives for the whole cohort."""
     statuses = Counter(record.outcome.verdict.status for record in manifest.items.values())
-    counts = {"items": len(manifest.items), **{status: statuses[status] for status in WORST_FIRST}}
+    counts: dict[str, float] = {
+        "items": len(manifest.items),
+        **{str(s): statuses[s] for s in WORST_FIRST},
+    }
     numbers = {
         name: float(f"{value:.6g}") if isinstance(value, float) else value
         for name, value in manifest.summary.values.items()

@@ -22,9 +22,6 @@ from neuromorph.geometry.vectors import norms
 _BINS = 8  # On an edge of average length.
 _FAR = 1e4  # An edge acts as a point source this many of its lengths behind it.
 
-Beam = tuple[float, int, float, float, float]
-"""Its least distance, its half-edge, its source's x and y, and the source's own distance."""
-
 
 def geodesic_distances(
     mesh: HalfEdgeMesh, region: Mask | None, point: Floats | None = None
@@ -45,7 +42,10 @@ def geodesic_distances(
 
 @compiled
 def _propagate(starts: Ints, twins: Ints, lengths: Floats, distances: Floats, rim: Ints) -> Floats:
-    """Beams go in order of distance. A vertex waits in the same queue, as a negative half-edge."""
+    """Beams wait as (least distance, half-edge, x, y, the source's own distance).
+
+    A vertex waits in the same queue, as a negative half-edge.
+    """
     first, after = leaving(starts, len(distances))
     counts = np.ceil(lengths * _BINS / lengths.mean()).astype(np.int64)
     ends = np.cumsum(counts)
@@ -109,8 +109,9 @@ def _propagate(starts: Ints, twins: Ints, lengths: Floats, distances: Floats, ri
                 )
                 offer(twins[right], a, b, sx, sy, offset)
 
-    for source in np.flatnonzero(np.isfinite(distances)):
-        heapq.heappush(queue, (distances[source], -1 - source, 0.0, 0.0, 0.0))
+    for source in range(len(distances)):
+        if distances[source] < np.inf:
+            heapq.heappush(queue, (distances[source], -1 - source, 0.0, 0.0, 0.0))
     for start in rim:
         behind = -_FAR * lengths[start]
         offer(start, 0.0, lengths[start], lengths[start] / 2, behind, behind)

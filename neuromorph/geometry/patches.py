@@ -51,7 +51,7 @@ class Patches:
 def merge_patches(mesh: HalfEdgeMesh) -> Patches:
     """Every patch that the merging passes through."""
     lengths, bends = _ridges(mesh.vertices, mesh.faces.ravel(), mesh.vector_areas, mesh.twins)
-    sums = np.zeros((len(mesh.faces), _MOMENT + 3))
+    sums: Floats = np.zeros((len(mesh.faces), _MOMENT + 3))
     sums[:, _AREA] = mesh.areas + 1e-12 * mesh.areas.mean()
     sums[:, _VECTOR:_MOMENT] = mesh.vector_areas
     sums[:, _MOMENT:] = mesh.centroids * sums[:, _AREA, None]
@@ -110,11 +110,11 @@ def _merge(
         if twins[edge] > edge and abs(bends[edge]) < _COPLANAR:
             _join(root_of(parents, edge // 3), root_of(parents, twins[edge] // 3), sums, chains)
 
-    facets, slots = np.flatnonzero(parents == np.arange(count)), np.full(count, -1)
+    facets, slots = [face for face in range(count) if parents[face] == face], np.full(count, -1)
     for facet in facets:
         _tidy_borders(facet, twins, borders, sums, slots, chains)
     grains = np.log(sums[:, _RIM] + 1e-12)
-    typical = np.median(grains[facets])
+    typical = np.median(grains[np.array(facets)])
     for facet in facets:
         sums[facet, _GRAIN] = sums[facet, _AREA] * (grains[facet] - typical)
     for edge in range(len(twins)):

@@ -19,7 +19,8 @@ def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
 
     a, b, c = vertices[fans.T]
     areas = cross(b - a, c - a)
-    normals = np.column_stack([np.bincount(polygon, part, len(sizes)) for part in areas.T])
+    normals = np.zeros((len(sizes), 3))
+    np.add.at(normals, polygon, areas)
     concave = np.unique(polygon[dot(areas, normals[polygon]) < 0])  # A fan would fold over.
     clipped = [
         _clip_ears(vertices, corners[starts[i] : starts[i] + sizes[i]], normals[i]) for i in concave

@@ -75,5 +75,5 @@ def group_into_patches(surface: SurfacePoints, size: float) -> tuple[SurfacePoin
     patch_of = np.empty(len(keys), np.intp)
     patch_of[order] = np.repeat(np.arange(len(starts)), sizes)
     middle = surface[order[starts + sizes // 2]]
-    areas = np.bincount(patch_of, surface.areas)
+    areas = np.bincount(patch_of, surface.areas).astype(float)
     return SurfacePoints(middle.points, middle.normals, areas), patch_of

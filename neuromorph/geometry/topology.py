@@ -115,6 +115,12 @@ def groups_holding(seeds: Mask, members: Mask, starts: Ints, ends: Ints) -> Mask
     return members & np.isin(labels, labels[seeds & members])
 
 
+def crop(mesh: Trimesh, near: Mask) -> Trimesh:
+    """The faces that touch one of these vertices."""
+    first, second, third = near[np.asarray(mesh.faces).T]
+    return keep_faces(mesh, first | second | third)[0]
+
+
 def keep_faces(mesh: Trimesh, kept: Mask) -> tuple[Trimesh, Mask]:
     """A mesh of the chosen faces alone, and which vertices it took."""
     used, faces = compact(np.asarray(mesh.faces)[kept], len(mesh.vertices))

@@ -52,7 +52,8 @@ def find_entry(folder: Path, *names: str) -> list[Path]:
 
 def list_meshes(folder: Path) -> Listing:
     """The mesh files directly inside a folder."""
-    meshes, unknown = [], []
+    meshes: list[Path] = []
+    unknown: list[Path] = []
     for path in entries(folder):
         (meshes if mesh_suffix(path) and not path.is_dir() else unknown).append(path)
     listing = index_by_id((mesh_id(path), path) for path in meshes)

@@ -20,12 +20,8 @@ _EVIDENCE = ("repair", "fragmentation", "made_up_share", "doubt")
 
 def write_spines(folder: Path, dendrite: str, repairs: Repairs) -> None:
     """Each vertex's ``spine`` label is the position of its spine in the index."""
-    index, vertices, faces, labels = (
-        [],
-        [np.empty((0, 3))],
-        [np.empty((0, 3), int)],
-        [np.empty(0, int)],
-    )
+    index: list[dict[str, object]] = []
+    vertices, faces, labels = [], [], []
     vertex_count = face_count = 0
     for position, (item, spine) in enumerate(repairs.items()):
         if isinstance(spine, str):

@@ -123,7 +123,7 @@ def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None)
 def _collect(rows: Rows, columns: dict[str, int], numeric: set[str]) -> Table:
     ids: list[str] = []
     text: dict[str, list[str]] = {name: [] for name in columns if name not in numeric}
-    parts = {name: [np.empty(0)] for name in columns if name in numeric}
+    parts: dict[str, list[Floats]] = {name: [np.empty(0)] for name in columns if name in numeric}
     reader = NumberReader(rows.separator)
     while chunk := list(islice(rows.lines, _ROWS_PER_CHUNK)):
         lines = [number for number, _ in chunk]

@@ -40,12 +40,12 @@ def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> d
         for item in members[np.argsort(-density[members])[:_EACH]]:
             descriptors = dict(zip(model.columns, values[item], strict=True))
             rebuild = rebuild_soma if kind == "soma" else rebuild_spine
-            shape = (
+            mesh, base = (
                 (rebuild(descriptors), origin)
                 if outside_table
                 else _measured(kind, derived, rows.ids[item])
             )
-            row.append((*shape, cluster_colour(cluster)))
+            row.append((mesh, base, cluster_colour(cluster)))
         row += [None] * (_EACH - len(row))
         for path in sorted((derived / f"simulated_{kind}s").glob(f"cluster_{cluster}_*.ply"))[
             :_EACH

@@ -47,7 +47,10 @@ def cluster(
 ) -> Outcome:
     """Write the mixture, the choice of K, the assignments and their stability."""
     somas, settings = read_included(table, "soma", decisions), parameters.soma_clusters
-    network = [Arc(*row.values(), kept=True) for row in read_own_csv(arcs)]
+    network = [
+        Arc(row["from"], row["to"], row["strength"], row["direction"], kept=True)
+        for row in read_own_csv(arcs)
+    ]
     with naming(table):
         clustering = cluster_somas(somas.numbers, network, parameters, somas.ids)
     values = write_clustering(out, clustering, settings.keep_k)

@@ -74,7 +74,10 @@ class ClusterModel:
     def to_arrays(self) -> dict[str, Any]:
         """The model as named arrays, none of them of objects."""
         plain = {name: getattr(self, name) for name in ("kind", "columns", "covariance", "k")}
-        parts = {"scaling": self.scaling, **{f"k{k}": g for k, g in self.mixtures.items()}}
+        parts: dict[str, Any] = {
+            "scaling": self.scaling,
+            **{f"k{k}": g for k, g in self.mixtures.items()},
+        }
         nested = {f"{n}_{f.name}": getattr(p, f.name) for n, p in parts.items() for f in fields(p)}
         draws = {f"k{k}_draw_covariances": value for k, value in self.draw_covariances.items()}
         return {"format": FORMAT, "ks": list(self.mixtures), **plain, **nested, **draws}

@@ -134,7 +134,9 @@ class _Learner:
             total = up_to[0, -1]
             if not total.all():
                 break
-            negatives, positives = np.moveaxis([up_to[:, :-1], total - up_to[:, :-1]], -1, 0)
+            negatives, positives = np.moveaxis(
+                np.array([up_to[:, :-1], total - up_to[:, :-1]]), -1, 0
+            )
             precisions = np.maximum(positives, 1e-9) / np.maximum(positives + negatives, 1)
             gains = positives * np.log2(precisions * total.sum() / total[1])
             if gains.max() <= 1e-9:

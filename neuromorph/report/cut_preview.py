@@ -11,7 +11,7 @@ from trimesh import Trimesh
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.measures import volume_moments
 from neuromorph.geometry.sampling import Faces
-from neuromorph.geometry.topology import keep_faces
+from neuromorph.geometry.topology import crop
 from neuromorph.geometry.vectors import norms
 from neuromorph.report.palette import BLUE, ORANGE, rgb
 from neuromorph.report.render import Layer, render
@@ -31,12 +31,12 @@ class CutPreview:
         self._view = np.array([np.cross(longest, thinnest), longest, thinnest])
         self._reach = _SOMA_REACHES * float(norms(soma.vertices - self._centre).max())
         near = norms(neuron.vertices - self._centre) < 1.5 * self._reach
-        self._neuron = keep_faces(neuron, near[neuron.faces].any(axis=1))[0]
+        self._neuron = crop(neuron, near)
         self._soma, self._made_up = soma, made_up
 
     def picture(self, pixels: int = 240) -> Image.Image:
         """The broad side and the narrow side, with the long axis upright."""
-        blue = self._made_up[self._soma.faces].all(axis=1)[:, None]
+        blue = self._made_up[self._soma.faces].min(axis=1, keepdims=True)
         layers = [
             Layer(self._neuron, (215, 215, 215)),
             Layer(self._soma, np.where(blue, rgb(BLUE), rgb(ORANGE)), opacity=0.9),

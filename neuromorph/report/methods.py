@@ -18,6 +18,8 @@ def methods_paragraph(values: Values, parameters: Parameters, release: str, data
         parameters.tests,
     )
     somas, spines = parameters.soma_clusters, parameters.spine_clusters
+    family = values.get("spine_clusters", {}).get("covariance")
+    scale = "standardised" if spines.linear else "transformed and standardised"
     sentences = {
         "": f"Shapes were analysed with neuromorph {release} ({libraries}); the raw data have the "
         f"hash {data_hash}.",
@@ -27,7 +29,7 @@ def methods_paragraph(values: Values, parameters: Parameters, release: str, data
         f"were removed by two Gaussian-mixture thresholds on the shape diameter (the median of "
         f"{cut.diameter_rays} rays within {cut.cone_degrees:g}°), and their feet closed by "
         "thin-plate caps.",
-        "soma_clusters": "A linear Gaussian network over the somas' ring descriptors was learned by "
+        "soma_clusters": "A linear Gaussian network over the ring descriptors was learned by "
         f"hill climbing on BIC, keeping arcs found in over {network.min_strength:.0%} of "
         f"{network.bootstraps} bootstrap samples of {network.resample}. Mixtures of such networks "
         f"were fitted by EM for K = {somas.min_k} to {somas.max_k}, and K chosen by BIC.",
@@ -35,10 +37,9 @@ def methods_paragraph(values: Values, parameters: Parameters, release: str, data
         "the base, after Luengo-Sánchez et al. (2018, doi:10.1371/journal.pcbi.1006221). Those "
         f"over {parameters.spine_repair.attached_within:g} µm from their insertion point were "
         "given a neck.",
-        "spine_clusters": f"Gaussian mixtures with {values.get('spine_clusters', {}).get('covariance')} "
-        f"covariance were fitted to the {'standardised' if spines.linear else 'transformed and standardised'} "
-        f"spine descriptors for K = {spines.min_k} to {spines.max_k}, with {spines.restarts} starts "
-        f"each (seed {spines.seed}), and K chosen by BIC. Gaps between clusters were tested by "
+        "spine_clusters": f"Gaussian mixtures with {family} covariance were fitted to the {scale} "
+        f"spine descriptors for K = {spines.min_k} to {spines.max_k}, with {spines.restarts} "
+        f"starts each (seed {spines.seed}), and K chosen by BIC. Gaps between them were tested by "
         "Hartigan's dip along their discriminant, on held-out data.",
     }
     told = [text for asset, text in sentences.items() if not asset or values.get(asset)]

@@ -44,7 +44,7 @@ def render(
             light = 0.35 + 0.65 * np.abs(hits.normals[seen] @ (_LIGHT @ view))
             painted = colours[hits.faces[seen]] * light[:, None]
             picture[seen] += layer.opacity * (painted - picture[seen])
-    return Image.fromarray(np.hstack(canvas.reshape(-1, pixels, pixels, 3)).astype(np.uint8))
+    return Image.fromarray(np.hstack(list(canvas.reshape(-1, pixels, pixels, 3))).astype(np.uint8))
 
 
 def encoded(picture: Image.Image, image_format: str, **options: object) -> bytes:

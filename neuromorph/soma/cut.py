@@ -11,7 +11,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.rays import RayCaster
 from neuromorph.geometry.sampling import Faces
 from neuromorph.geometry.star import DirectionSphere, direction_sphere
-from neuromorph.geometry.topology import group_labels, groups_holding, keep_faces
+from neuromorph.geometry.topology import crop, group_labels, groups_holding
 from neuromorph.geometry.vectors import norms, unit
 from neuromorph.parameters import CutParameters, Parameters
 from neuromorph.soma.diameter import diameter_thresholds, shape_diameter
@@ -118,7 +118,7 @@ def _nearby_diameters(
     A fixed reach keeps the thresholds independent of how much dendrite was imaged.
     """
     near = norms(mesh.vertices - ball.centre) < parameters.reach * ball.radius
-    surface = Faces(keep_faces(mesh, near[mesh.faces].any(axis=1))[0]).sample(parameters.samples)
+    surface = Faces(crop(mesh, near)).sample(parameters.samples)
     diameters = shape_diameter(caster, surface.points, surface.normals, parameters)
     return surface.points - ball.centre, diameters
 

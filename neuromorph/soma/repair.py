@@ -11,7 +11,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.poisson import box_volume, reconstruct
 from neuromorph.geometry.rays import RayCaster
 from neuromorph.geometry.sampling import Faces, SurfacePoints, group_into_patches
-from neuromorph.geometry.topology import group_labels, is_closed, keep_faces
+from neuromorph.geometry.topology import crop, group_labels, is_closed
 from neuromorph.geometry.validity import check_surface, extent
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import Parameters, RepairParameters, SearchParameters
@@ -81,7 +81,7 @@ def _repair_around(somas: list[Ball], mesh: Trimesh, settings: RepairParameters)
     parts, areas = [], []
     for group in _overlapping(reaches):
         near = np.any([norms(mesh.vertices - b.centre) < b.radius for b in group], axis=0)
-        region, _ = keep_faces(mesh, near[mesh.faces].any(axis=1))
+        region = crop(mesh, near)
         faces = Faces(region)
         parts.append(_repair_region(region, faces, RayCaster(region), settings))
         areas.append(faces.area)

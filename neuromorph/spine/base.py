@@ -89,10 +89,8 @@ def _closed_cap_elsewhere(
     if cap is None or cap.score < parameters.min_cap_score:
         return False
     on_rim = mesh.areas[cap.faces & rim].sum() > 0.25 * mesh.areas[cap.faces].sum()
-    return (
-        not on_rim
-        or (cap.lead < parameters.min_cap_lead
-        and cap.score - cap.lead >= parameters.min_cap_score)
+    return not on_rim or (
+        cap.lead < parameters.min_cap_lead and cap.score - cap.lead >= parameters.min_cap_score
     )
 
 

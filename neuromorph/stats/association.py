@@ -70,9 +70,10 @@ def associate(
     found = Associations()
     for factor in factors:
         _test_factor(found, clusters, factor, nesting, parameters)
-    for tests in (found.factors, found.clusters):
-        for test, p in zip(tests, adjusted([t.p_nested for t in tests], "holm"), strict=True):
-            test.p_adjusted = p
+    families: list[Sequence[FactorTest | ClusterTest]] = [found.factors, found.clusters]
+    for tests in families:
+        for each, p in zip(tests, adjusted([t.p_nested for t in tests], "holm"), strict=True):
+            each.p_adjusted = p
     for test in (test for test in found.factors if not test.verdict):
         test.verdict = "significant" if test.p_adjusted <= parameters.alpha else "not significant"
         if nesting.dendrites is None and nesting.individuals is None:

@@ -55,7 +55,7 @@ def _rod(start: Floats, end: Floats, radius: float) -> tuple[Distance, Floats, f
     axis = end - start
 
     def distance(points: Floats) -> Floats:
-        along = ((points - start) @ axis / max(axis @ axis, 1e-12)).clip(0, 1)
+        along = ((points - start) @ axis / max(float(axis @ axis), 1e-12)).clip(0, 1)
         return norms(points - start - along[..., None] * axis) - radius
 
     return distance, (start + end) / 2, float(np.abs(axis).max() / 2 + radius)

@@ -14,6 +14,10 @@ GEOMETRY = ("raw_meshes", "repaired_meshes", "somas", "soma_descriptors", "soma_
 REPORT = {"report": ["cohort"]}
 
 
+def geometry_of(*ids):
+    return {asset: list(ids) for asset in GEOMETRY}
+
+
 def through_run(root, env=None):
     return json.loads(call("neuromorph", "run", "-C", root, "--json", env=env).stdout)["computed"]
 
@@ -39,7 +43,7 @@ def upgraded(folder, stage):
 def test_exactly_what_changed_is_recomputed(tmp_path, update):
     root = small_dataset(tmp_path / "set", versioned=True)
     raw, derived = root / "data/raw", root / "data/derived"
-    assert update(root) == dict.fromkeys(GEOMETRY, ["a", "b"]) | REPORT
+    assert update(root) == geometry_of("a", "b") | REPORT
 
     os.utime(raw / "neurons/a.ply")
     assert dataset_status(root).stale == {} and update(root) == {}
@@ -47,10 +51,10 @@ def test_exactly_what_changed_is_recomputed(tmp_path, update):
     add_neuron(root, "c", 2)
     add_neuron(root, "a", 3)
     assert dataset_status(root).stale["repaired_meshes"] == {"a": "its input changed", "c": "new"}
-    assert update(root) == dict.fromkeys(GEOMETRY, ["a", "c"]) | REPORT
+    assert update(root) == geometry_of("a", "c") | REPORT
 
     (raw / "neurons/b.ply").unlink()
-    assert update(root) == dict.fromkeys(GEOMETRY, []) | REPORT
+    assert update(root) == geometry_of() | REPORT
     assert not list(derived.rglob("b.*"))
     assert list(xr.open_zarr(derived / "soma_descriptors/descriptors.zarr").id) == ["a", "c"]
 
@@ -93,7 +97,8 @@ def test_a_clone_or_an_old_commit_recomputes_nothing(tmp_path):
     call("dvc", "remote", "add", "--default", "store", tmp_path / "store", cwd=root)
     commit()
     first = results(root)
-    assert first == results((run_dataset(twin := small_dataset(tmp_path / "twin", "a")), twin)[1])
+    run_dataset(twin := small_dataset(tmp_path / "twin", "a"))
+    assert first == results(twin)
     add_neuron(root, "b", 1)
     commit()
     assert re.search(

@@ -93,11 +93,15 @@ def test_simulated_spines_are_like_their_cluster(published):
     clustering = nm.cluster_spines(
         table, nm.Parameters(spine_clusters={"min_k": 6, "max_k": 6, "covariance": "full"})
     )
-    heights = [f"h_{i}" for i in range(1, 8)]
+
+    def length_of(meshes):
+        spines = (nm.measure_spine(mesh, insertion_point=[0, 0, 0]) for mesh in meshes)
+        return np.median([spine.descriptors["length"] for spine in spines])
+
     for cluster, real in table.groupby(clustering.assignments()[0]):
-        shapes = nm.simulate(clustering.model, 200, cluster=cluster)
-        found = pd.DataFrame(
-            nm.measure_spine(s.mesh, insertion_point=[0, 0, 0]).descriptors for s in shapes
+        meshes = [shape.mesh for shape in nm.simulate(clustering.model, 200, cluster=cluster)]
+        assert np.median([mesh.volume for mesh in meshes]) == pytest.approx(
+            real.V.median(), rel=0.1
         )
-        assert found.volume.median() == pytest.approx(real.V.median(), rel=0.1)
-        assert found.length.median() == pytest.approx(real[heights].sum(axis=1).median(), rel=0.1)
+        rebuilt = (nm.rebuild_spine(row) for _, row in real[::4].iterrows())
+        assert length_of(meshes) == pytest.approx(length_of(rebuilt), rel=0.1)

@@ -20,7 +20,10 @@ def _arguments(inputs: Inputs) -> dict[str, dict[str, object]]:
 
 def _list_dendrites(inputs: Inputs) -> dict[str, Work]:
     clashes = inputs.raw.dendrites.clashes
-    return {name: Outcome(Verdict("failed", why)) for name, why in clashes.items()} | {
+    failed: dict[str, Work] = {
+        name: Outcome(Verdict("failed", why)) for name, why in clashes.items()
+    }
+    return failed | {
         name: Outcome(values={"hash": inputs.digests.of_arguments(arguments)})
         for name, arguments in _arguments(inputs).items()
     }

@@ -49,7 +49,7 @@ class Node:
         """A field's first value, in upper case."""
         return bytes((self.values.get(name) or [b""])[0][:64]).decode("latin-1").upper()
 
-    def numbers(self, name: str, whole: bool = False) -> Floats:
+    def numbers(self, name: str, whole: bool = False) -> np.ndarray:
         """A field's numbers; integers if ``whole``."""
         kind = np.int64 if whole else np.float64
         try:

@@ -43,11 +43,8 @@ def shares_by_factor(found: "Associations", what: str) -> Figure:
             f"{level[:18]} ({total:,})"
             for level, total in zip(levels, counts.sum(axis=1), strict=True)
         ]
-        axes.set_xticks(
-            range(len(levels)),
-            labels,
-            **({"rotation": 40, "ha": "right"} if len(levels) > 2 else {}),
-        )
+        slant, side = (40, "right") if len(levels) > 2 else (0, "center")
+        axes.set_xticks(range(len(levels)), labels, rotation=slant, ha=side)
         p = f", nested p = {test.p_nested:.2g}" if np.isfinite(test.p_nested) else ""
         unit = ", µm" if test.factor == "distance_to_soma" else ""
         axes.set(

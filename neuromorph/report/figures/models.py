@@ -58,9 +58,8 @@ def network_diagram(variables: Sequence[str], arcs: Sequence[Arc]) -> Figure:
         )
     for number, arc in enumerate(arcs):
         start, end, across = place[arc.source], place[arc.target], arc.target.endswith(NEXT)
-        start, end = (
-            (start + (0.1, 0), end - (0.1, 0)) if across else (start - (0.1, 0), end - (0.1, 0))
-        )
+        margin = np.array([0.1, 0])
+        start, end = start + margin if across else start - margin, end - margin
         bend, colour = (0.0, BLUE) if across else (0.45 * np.sign(start[1] - end[1]), VERMILION)
         axes.add_patch(
             FancyArrowPatch(
@@ -101,7 +100,8 @@ def scaling_plot(found: "Separation", clusters: Sequence[str]) -> Figure:
     step = 1 + len(clusters) // _MOST_POINTS
     colour_of = {name: cluster_colour(number) for number, name in enumerate(found.clusters, 1)}
     colours = [colour_of.get(name, GREY) for name in clusters[::step]]
-    for axes, dimensions in ((flat, 2), (deep, 3)):
+    views: list[tuple[Any, int]] = [(flat, 2), (deep, 3)]
+    for axes, dimensions in views:
         axes.scatter(
             *found.spine_places[::step, :dimensions].T, c=colours, s=4, alpha=0.4, rasterized=True
         )
