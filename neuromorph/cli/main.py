@@ -52,4 +52,7 @@ def _explained(error: Exception) -> str:
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "the disk is full. Free some space and run again: finished items are kept"
-    return f"{error.filename or 'a file'}: {error.strerror or error}. Check the path and its permissions"
+    return (
+        f"{error.filename or 'a file'}: {error.strerror or error}. "
+        "Check the path and its permissions"
+    )

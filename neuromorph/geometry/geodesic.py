@@ -26,7 +26,9 @@ _FAR = 1e4  # An edge acts as a point source this many of its lengths behind it.
 def geodesic_distances(
     mesh: HalfEdgeMesh, region: Mask | None, point: Floats | None = None
 ) -> Floats:
-    """Each vertex's distance from a ``region`` of faces, or else from the nearest to a ``point``."""
+    """Each vertex's distance from a ``region`` of faces, or else from the nearest to a
+    ``point``.
+    """
     lengths = norms(mesh.corners[[1, 2, 0]] - mesh.corners).T.ravel()
     distances = np.full(len(mesh.vertices), np.inf)
     rim = np.empty(0, np.int64)
@@ -128,7 +130,9 @@ def _propagate(starts: Ints, twins: Ints, lengths: Floats, distances: Floats, ri
 def _turn(
     low: float, high: float, x: float, y: float, px: float, py: float, qx: float, qy: float
 ) -> tuple[float, float, float, float]:
-    """The beam through [low, high], in the frame of the edge from p to q: its stretch and source."""
+    """The beam through [low, high], in the frame of the edge from p to q: its stretch and
+    source.
+    """
     length = _length(qx - px, qy - py)
     ux, uy = (qx - px) / length, (qy - py) / length
     sx, sy = (x - px) * ux + (y - py) * uy, (y - py) * ux - (x - px) * uy

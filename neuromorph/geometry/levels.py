@@ -26,7 +26,9 @@ class LevelCurves:
     centres: Floats
 
     def quadrature(self) -> tuple[Floats, Floats]:
-        """Points (levels, 2n, 3) and weights that integrate along the curves, two on each segment."""
+        """Points (levels, 2n, 3) and weights that integrate along the curves, two on each
+        segment.
+        """
         lengths = norms(self.segments[:, :, 1] - self.segments[:, :, 0])
         return (_GAUSS @ self.segments).reshape(len(lengths), -1, 3), np.repeat(lengths, 2, axis=1)
 

@@ -94,7 +94,10 @@ def _ridges(vertices: Floats, starts: Ints, normals: Floats, twins: Ints) -> tup
 def _merge(
     sums: Floats, twins: Ints, lengths: Floats, bends: Floats
 ) -> tuple[Floats, Ints, Ints, Floats]:
-    """Average-linkage clustering. A patch goes by its root face, and chains its borders and faces."""
+    """Average-linkage clustering.
+
+    A patch goes by its root face, and chains its borders and faces.
+    """
     count = len(sums)
     parents, next_face, last_face = np.arange(count), np.full(count, -1), np.arange(count)
     borders = np.zeros((len(twins), _AREA))

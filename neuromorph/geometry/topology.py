@@ -52,7 +52,10 @@ def weld_seams(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
 
 
 def close_holes(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
-    """Add a fan of faces over each hole, after those that were there. Its hub is their last corner."""
+    """Add a fan of faces over each hole, after those that were there.
+
+    Its hub is their last corner.
+    """
     rim = rim_edges(faces)
     if not rim.any():
         return vertices, faces
@@ -64,7 +67,10 @@ def close_holes(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
 
 
 def _simple_loops(starts: list[int], ends: list[int]) -> Ints:
-    """Number the edges by loop. A rim that touches itself is two loops, or its lid would be pinched."""
+    """Number the edges by loop.
+
+    A rim that touches itself is two loops, or its lid would be pinched.
+    """
     leaving = defaultdict(list)
     for edge, start in enumerate(starts):
         leaving[start].append(edge)

@@ -76,7 +76,10 @@ def write_atomically(path: Path, content: str | bytes, scratch: Path | None = No
 
 
 def move_into(source: Path, folder: Path) -> None:
-    """Move each entry of ``source`` into ``folder``, whole. What it replaces stays in ``source``."""
+    """Move each entry of ``source`` into ``folder``, whole.
+
+    What it replaces stays in ``source``.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     for entry in sorted(source.iterdir()):
         target = folder / entry.name

@@ -91,7 +91,8 @@ def _load(path: Path, suffix: str) -> list[Surface]:
         raise
     except Exception as error:  # The parsers raise whatever the damage happens to trip.
         raise NeuromorphError(
-            f"it is truncated, or not a valid {suffix} file ({_cause(error)}). Copy or export it again"
+            f"it is truncated, or not a valid {suffix} file "
+            f"({_cause(error)}). Copy or export it again"
         ) from error
 
 

@@ -55,7 +55,8 @@ def read_table(
 ) -> Table:
     """A CSV, TSV or xlsx table. Those of the ``numeric`` columns that it has become floats.
 
-    ``numeric`` may be a function of the header's names. All other columns, or those named, are text.
+    ``numeric`` may be a function of the header's names. All other columns, or those named,
+    are text.
     """
     path = Path(path)
     with naming(path):

@@ -23,7 +23,10 @@ from neuromorph.verdict import Outcome, Verdict
 
 @dataclass(frozen=True)
 class DendriteInput:
-    """As ``io.dendrites.Dendrites.arguments`` gives it. ``bases`` are in µm, files at their scale."""
+    """As ``io.dendrites.Dendrites.arguments`` gives it.
+
+    ``bases`` are in µm, files at their scale.
+    """
 
     dendrite: str
     spines: Sequence[tuple[str, Path]]
@@ -104,7 +107,9 @@ def _base_points(
     order: list[str],
     parameters: SpineRepairParameters,
 ) -> dict[str, tuple[Floats, str]]:
-    """Each spine's base in µm and its source: the table, else the points' file, else the surface."""
+    """Each spine's base in µm and its source: the table, else the points' file, else the
+    surface.
+    """
 
     def scaled(mesh: Trimesh, scale: float) -> Trimesh:
         return Trimesh(mesh.vertices * scale, mesh.faces, process=False)

@@ -24,7 +24,10 @@ def write_neuron(out: Path, _: Parameters, item: str, number: int, damage: float
 def write_dendrite(
     out: Path, _: Parameters, item: str, number: int, compartment: str, count: int
 ) -> Outcome:
-    """Write ``<item>/spine_<i>.ply``. Returns each spine's distance to the soma and planted type."""
+    """Write ``<item>/spine_<i>.ply``.
+
+    Returns each spine's distance to the soma and planted type.
+    """
     rng, rows = np.random.default_rng([2, number]), []
     (out / item).mkdir()
     for index in range(count):

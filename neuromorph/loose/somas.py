@@ -14,7 +14,10 @@ from neuromorph.workers.task import Task
 def cut_files(
     paths: Sequence[Path], out: Path, parameters: Parameters, scale: float, scheduler: str | None
 ) -> tuple[dict[str, Verdict], list[str]]:
-    """Write ``<id>.ply`` and ``somas.csv``. Returns the verdicts, and notes on what was not used."""
+    """Write ``<id>.ply`` and ``somas.csv``.
+
+    Returns the verdicts, and notes on what was not used.
+    """
     folders = [list_meshes(path) for path in paths if path.is_dir()]
     files = [path for path in paths if not path.is_dir()]
     files += [path for folder in folders for path in folder.files.values()]

@@ -41,7 +41,8 @@ class Cohort:
         varies = np.ptp(values, axis=0) > 1e-12 * np.abs(values[0])
         if constant := [name for name, ok in zip(quantities, varies, strict=True) if not ok]:
             raise NeuromorphError(
-                f"constant columns cannot be modelled: {some_of(constant)}. Check how they were made"
+                f"constant columns cannot be modelled: {some_of(constant)}. "
+                "Check how they were made"
             )
         return cls(ids, quantities, values)
 

@@ -81,7 +81,9 @@ class Graph:
         return components * (len(self.arcs) + int(self.arcs.sum()))
 
     def project(self, covariances: Floats, sizes: Floats) -> Floats:
-        """Regress each node on its parents, and give the covariance that those regressions imply."""
+        """Regress each node on its parents, and give the covariance that those regressions
+        imply.
+        """
         slopes = np.zeros_like(covariances)
         for nodes, parents in self._families:
             among = covariances[:, parents[:, :, None], parents[:, None, :]]

@@ -36,7 +36,10 @@ Rule = tuple[Condition, ...]
 
 
 class Ripper(ClassifierMixin, BaseEstimator):
-    """A binary classifier. After fitting, a row is of the second class if any of ``rules_`` holds."""
+    """A binary classifier.
+
+    After fitting, a row is of the second class if any of ``rules_`` holds.
+    """
 
     def __init__(self, max_rules: int = 6, max_conditions: int = 8, random_state: int = 0) -> None:
         self.max_rules = max_rules

@@ -21,7 +21,8 @@ def soma_findings(values: Values, tests: Tests) -> list[str]:
         median = values["somas"].get("median_volume")
         size = f" The median volume is {median:,.0f} µm³." if median else ""
         found.append(
-            f"Of {cut['items']:,} neurons, {_statuses(cut['ok'], cut['review'], cut['failed'])}.{size}"
+            f"Of {cut['items']:,} neurons, "
+            f"{_statuses(cut['ok'], cut['review'], cut['failed'])}.{size}"
         )
     if "mean_rmse" in (agreement := values.get("soma_validation", {})):
         found.append(
@@ -63,7 +64,8 @@ def _factor_findings(tests: Tests, kind: str) -> list[str]:
         verdict, factor = test["verdict"], test["factor"]
         if verdict.startswith("not testable:"):
             found.append(
-                f"Whether {kind} clusters depend on {factor} cannot be tested:{verdict.partition(':')[2]}."
+                f"Whether {kind} clusters depend on {factor} cannot be "
+                f"tested:{verdict.partition(':')[2]}."
             )
         elif not verdict.startswith("not testable"):
             evidence = (
@@ -72,7 +74,8 @@ def _factor_findings(tests: Tests, kind: str) -> list[str]:
             claim = "depend" if verdict.startswith("significant") else "were not shown to depend"
             caveat = verdict.partition(";")[2]
             found.append(
-                f"{kind.capitalize()} clusters {claim} on {factor} ({evidence}{caveat and ';' + caveat})."
+                f"{kind.capitalize()} clusters {claim} on {factor} "
+                f"({evidence}{caveat and ';' + caveat})."
             )
     return found
 

@@ -32,7 +32,10 @@ def gallery(tiles: Sequence[Tile | None], across: int, pixels: int = 110) -> Ima
 
 
 def _view(mesh: Trimesh, base: Floats | None) -> tuple[Floats, Floats, float]:
-    """Centre, axes and reach. A soma shows its broad side; a spine stands up, seen along its blur."""
+    """Centre, axes and reach.
+
+    A soma shows its broad side; a spine stands up, seen along its blur.
+    """
     points = np.asarray(mesh.vertices)
     centre = points.mean(axis=0)
     thinnest, _, longest = np.linalg.eigh(np.cov(points.T))[1].T

@@ -75,7 +75,9 @@ def is_branched(mesh: HalfEdgeMesh, profile: Profile, rules: SpineShapeParameter
 
 
 def _centreline(mesh: HalfEdgeMesh, profile: Profile) -> tuple[Floats, float]:
-    """How far along the spine each ring lies, and its length: the skeleton's, unless it is blurred."""
+    """How far along the spine each ring lies, and its length: the skeleton's, unless it is
+    blurred.
+    """
     joints = np.cumsum([0, *norms(profile.stack.sections)])
     positions = np.interp(
         np.arange(1, len(profile.levels) + 1) / STEPS, np.arange(len(joints)), joints
@@ -87,7 +89,9 @@ def _centreline(mesh: HalfEdgeMesh, profile: Profile) -> tuple[Floats, float]:
 
 
 def _seen_along(axis: Floats, mesh: HalfEdgeMesh, profile: Profile) -> Floats:
-    """The rings' positions in the spine's outline, then its length: its reach, plus what bends add."""
+    """The rings' positions in the spine's outline, then its length: its reach, plus what
+    bends add.
+    """
     base, flattening = profile.rings.skeleton[0], np.eye(3) - np.outer(axis, axis)
     centroids = (mesh.centroids - base) @ flattening
     outward = unit((mesh.areas * norms(centroids) ** 4) @ centroids)

@@ -101,7 +101,9 @@ def _largest_first(mesh: HalfEdgeMesh, lids: Ints) -> list[Mask]:
 
 
 def _thin_end(mesh: HalfEdgeMesh) -> Base:
-    """Of the two ends of the longest path, the one on the thinner half: sure only under a clear head."""
+    """Of the two ends of the longest path, the one on the thinner half: sure only under a
+    clear head.
+    """
     ends = [mesh.vertices[norms(mesh.vertices - mesh.centre_of()).argmax()]]
     for _ in range(2):
         ends.append(mesh.vertices[geodesic_distances(mesh, None, ends[-1]).argmax()])

@@ -20,7 +20,9 @@ _MAX_CANDIDATES = 300
 
 @dataclass(frozen=True)
 class Cap:
-    """The best candidate's ``faces`` and ``score``, and its ``lead`` over any facing the other way."""
+    """The best candidate's ``faces`` and ``score``, and its ``lead`` over any facing the
+    other way.
+    """
 
     faces: Mask
     score: float
@@ -28,7 +30,8 @@ class Cap:
 
 
 def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
-    """The patch most like a cap: sharp-rimmed, flat, outermost, and in coarser facets than its sides.
+    """The patch most like a cap: sharp-rimmed, flat, outermost, and in coarser facets than
+    its sides.
 
     No one sign is needed, so a cap may be triangulated in any way. ``near`` is a hint.
     """

@@ -30,7 +30,10 @@ from neuromorph.stats.separation import (
 
 @dataclass(frozen=True)
 class Separation:
-    """The ``verdict``, continuum, separate or mixed, and the evidence. Arrays follow ``clusters``."""
+    """The ``verdict``, continuum, separate or mixed, and the evidence.
+
+    Arrays follow ``clusters``.
+    """
 
     clusters: list[str]
     verdict: str

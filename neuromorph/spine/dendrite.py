@@ -77,7 +77,10 @@ def _where_touching(contact: _Contact) -> Floats | None:
 def check_insertion_points(
     points: Floats, spines: Mapping[str, Trimesh | None], parameters: SpineRepairParameters
 ) -> None:
-    """Refuse points that do not go with the spines one by one, in order. None is an unread spine."""
+    """Refuse points that do not go with the spines one by one, in order.
+
+    None is an unread spine.
+    """
     if len(points) != len(spines):
         raise NeuromorphError(
             f"it has {len(points)} insertion points for {len(spines)} spines. "

@@ -22,7 +22,9 @@ _TIP_LEVEL = (
 
 @dataclass(frozen=True)
 class Profile:
-    """The ``distances`` of the vertices, the ``curves`` at each level, and the ``rings`` on them."""
+    """The ``distances`` of the vertices, the ``curves`` at each level, and the ``rings`` on
+    them.
+    """
 
     distances: Floats
     levels: Floats
@@ -50,7 +52,9 @@ class Profile:
 
 
 def trace_profile(mesh: HalfEdgeMesh, base: Floats, base_faces: Mask | None) -> Profile:
-    """Measure from the whole of the ``base_faces`` if there are any, else from the ``base`` point."""
+    """Measure from the whole of the ``base_faces`` if there are any, else from the ``base``
+    point.
+    """
     distances = geodesic_distances(mesh, base_faces, base)
     if not 0 < distances.max() < np.inf:
         raise NeuromorphError("it is degenerate: no surface leads away from its base")

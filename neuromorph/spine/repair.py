@@ -99,7 +99,8 @@ def _closed(spine: Trimesh, scale: float) -> tuple[HalfEdgeMesh, Ints]:
     check_surface(vertices, faces)
     if len(faces) > MAX_SPINE_FACES:
         raise NeuromorphError(
-            f"it has {len(faces):,} faces, past the limit of {MAX_SPINE_FACES:,} for a spine. Decimate it"
+            f"it has {len(faces):,} faces, past the limit of "
+            f"{MAX_SPINE_FACES:,} for a spine. Decimate it"
         )
     mesh = HalfEdgeMesh.of(vertices, faces)
     if not mesh.areas.any():

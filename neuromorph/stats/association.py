@@ -34,7 +34,9 @@ class ClusterTest:
 
 @dataclass
 class FactorTest:
-    """The pooled χ² test, and beside it the test that respects nesting and gives the ``verdict``."""
+    """The pooled χ² test, and beside it the test that respects nesting and gives the
+    ``verdict``.
+    """
 
     factor: str
     p_pooled: float = nan

@@ -23,7 +23,9 @@ class Difference:
     factor: str
     descriptor: str
     effect_size: float
-    """The share of the ranks' variance between the groups (ε²); for angles, of the sines' and cosines'."""
+    """The share of the ranks' variance between the groups (ε²); for angles, of the sines'
+    and cosines'.
+    """
     p: float
     q: float
     """Benjamini and Hochberg's false-discovery rate, over the descriptors tested together."""

@@ -27,7 +27,10 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 def test_help_loads_no_science():
-    program = "import sys, neuromorph.cli.main; print({'numpy', 'pydantic', 'dagster'} & set(sys.modules))"
+    program = (
+        "import sys, neuromorph.cli.main; print({'numpy', 'pydantic', 'dagster'} "
+        "& set(sys.modules))"
+    )
     assert call(sys.executable, "-c", program).stdout.strip() == "set()"
 
 

@@ -49,7 +49,8 @@ def written(folder, body, name="a.wrl"):
         (f"Separator {{ Separator {{ Scale {{ scaleFactor 2 2 2 }} }} {OLD_CUBE} }}", 0, 1),
         (f"Separator {{ ShapeHints {{ vertexOrdering CLOCKWISE }} {OLD_CUBE} }}", 0, -1),
         (
-            f"Separator {{ MatrixTransform {{ matrix 1 0 0 0 0 1 0 0 0 0 1 0 7 0 0 1 }} {OLD_CUBE} }}",
+            "Separator "
+            f"{{ MatrixTransform {{ matrix 1 0 0 0 0 1 0 0 0 0 1 0 7 0 0 1 }} {OLD_CUBE} }}",
             7,
             1,
         ),

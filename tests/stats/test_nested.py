@@ -15,7 +15,9 @@ FACTORS = ("age", "compartment", "distance_to_soma")
 
 
 def cohort(seed, effect_of=None):
-    """Individuals and dendrites differ, and each dendrite has a trend of its own along its length."""
+    """Individuals and dendrites differ, and each dendrite has a trend of its own along its
+    length.
+    """
     rng = np.random.default_rng(seed)
     dendrites = np.repeat(np.arange(48), rng.integers(10, 50, 48))
     individuals, along = dendrites // 4, rng.random(len(dendrites))

@@ -29,7 +29,9 @@ class _Subject:
     def stage(
         self, job: str, arguments: Arguments, after: tuple[str, ...] = (), **details: Any
     ) -> Stage:
-        """A stage that runs ``job`` once there is a table, and results of the assets it comes ``after``."""
+        """A stage that runs ``job`` once there is a table, and results of the assets it
+        comes ``after``.
+        """
         descriptors = f"{self.kind}_descriptors"
 
         def plan(inputs: Inputs, _: object) -> Work:
@@ -54,13 +56,19 @@ class _Subject:
         )
 
     def cohort(self, inputs: Inputs, table: Path) -> dict[str, Any]:
-        """The table and who is let in. No other column of the metadata, so editing one refits nothing."""
+        """The table and who is let in.
+
+        No other column of the metadata, so editing one refits nothing.
+        """
         return {"table": table, "decisions": decisions(self.metadata(inputs.raw))}
 
     def first_fit(self, inputs: Inputs, table: Path) -> dict[str, Any]:
         """The same, and a note if the table hides meshes."""
         both = table.is_relative_to(inputs.raw.root) and self.meshes.is_met(inputs.raw)
-        note = f"{table.name} is modelled; the {self.kind}s measured from meshes are not pooled with it"
+        note = (
+            f"{table.name} is modelled; the {self.kind}s measured "
+            "from meshes are not pooled with it"
+        )
         return self.cohort(inputs, table) | {"notes": [note] if both else []}
 
     def assigned(self, inputs: Inputs, table: Path) -> dict[str, Any]:
@@ -133,7 +141,9 @@ SPINE_CLUSTERS = _SPINES.stage(
     "spine_models:cluster",
     _SPINES.first_fit,
     name="spine_clusters",
-    description="A Gaussian mixture of the spines: the choice of K, each spine's cluster, the model.",
+    description=(
+        "A Gaussian mixture of the spines: the choice of K, each spine's cluster, the model."
+    ),
     version=1,
     parameters=("spine_clusters",),
     table="assignments.csv",

@@ -125,6 +125,7 @@ def _field(node: Node, name: str, default: list[float]) -> Floats:
     values = node.numbers(name) if name in node.values else np.array(default, float)
     if len(values) != len(default) or not (np.abs(values) < 1e30).all():
         raise NeuromorphError(
-            f"the {name} of a {node.kind} is not {len(default)} finite numbers. Export the file again"
+            f"the {name} of a {node.kind} is not {len(default)} "
+            "finite numbers. Export the file again"
         )
     return values

@@ -64,7 +64,10 @@ def shares_by_factor(found: "Associations", what: str) -> Figure:
 def cut_histograms(
     occlusion: Floats, diameters: Floats, thresholds: Floats, repair: RepairParameters
 ) -> Figure:
-    """The mean histograms of all neurons, with the cuts. ``thresholds`` (n, 2) are in soma diameters."""
+    """The mean histograms of all neurons, with the cuts.
+
+    ``thresholds`` (n, 2) are in soma diameters.
+    """
     figure, [left, right] = panels(2, 4.4, 2.9)
     left.stairs(
         100 * occlusion.mean(axis=0),
@@ -100,7 +103,9 @@ def cut_histograms(
 
 
 def agreement_plot(pairs: Sequence[Mapping[str, Any]], ours: str) -> Figure:
-    """RMSE against volume ratio, for our cuts against the raters' and for theirs against one another."""
+    """RMSE against volume ratio, for our cuts against the raters' and for theirs against
+    one another.
+    """
     figure, [axes] = panels(1, 5.0, 3.0)
     for with_us, colour, marker, label in (
         (True, BLUE, "o", "ours against a rater"),
