@@ -6,10 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+
+import psutil
 
 from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.layout import Dataset
@@ -21,6 +25,7 @@ from neuromorph.dataset.watch import raw_listing, results_version
 from neuromorph.errors import NeuromorphError
 
 LOOPBACK = "127.0.0.1"
+_STOP_SECONDS = 30
 
 
 @dataclass
@@ -59,6 +64,11 @@ def serve_ui(
         _dagster_layer().open_instance(dataset).dispose()
     resource = {"folder": str(dataset.root), "scheduler": scheduler, "workers": workers}
     home = dagster_home(dataset)
+    stopping = threading.Event()
+    # Before the server starts: it would inherit a SIGINT that our shell ignores, and never stop.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: stopping.set())
     server = subprocess.Popen(
         [
             *(
@@ -82,10 +92,16 @@ def serve_ui(
         # Out of the terminal's reach, so that Ctrl-C arrives once, from us, and not at each child.
         start_new_session=True,
     )
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: server.terminate())
-    return server.wait()
+    while server.poll() is None and not stopping.wait(0.2):
+        pass
+    server.terminate()
+    try:
+        return server.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return 0
 
 
 def _dagster_layer() -> ModuleType:

@@ -27,7 +27,9 @@ def add_model_commands(app: Typer, kind: str) -> None:
         from neuromorph.loose.models import simulate_shapes
 
         parameters = options.parameters_from(None, simulation={"seed": seed})
-        found = simulate_shapes(kind, model, out, count, cluster, k, parameters).values
+        outcome = simulate_shapes(kind, model, out, count, cluster, k, parameters)
+        print_notes(outcome.notes)
+        found = outcome.values
         echo(f"{found['shapes']:,} {kind}s; {found['rejected_share']:.1%} of draws rejected: {out}")
 
     @app.command(help=f"Give new {kind}s their cluster, without refitting.")

@@ -17,6 +17,10 @@ DAGSTER_SETTINGS = """\
 telemetry:
   enabled: false
 
+# The newsletter dialog.
+nux:
+  enabled: false
+
 # Runs would only wait for one another at the dataset's lock.
 concurrency:
   runs:

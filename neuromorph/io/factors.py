@@ -5,7 +5,7 @@ from pathlib import Path
 
 from neuromorph.arrays import Floats
 from neuromorph.errors import some_of
-from neuromorph.io.numbers import MISSING, numbers_if_all_are
+from neuromorph.io.numbers import numbers_if_all_are
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
 
 DENDRITE_IDS = ("id", "dendrite")
@@ -20,13 +20,13 @@ def read_factors(
 
     A spine takes from its dendrite's row what its own row leaves empty.
     """
-    table = read_table(items, _NUMERIC) if items else EMPTY_TABLE
+    table = _read(items, ("id",)) if items else EMPTY_TABLE
     columns, notes = _aligned(table, ids), []
     if items:
         notes += _without_row(ids, table, items.name)
     owners = dendrites_of(ids, table.by_id("dendrite"))
     if dendrites and owners:
-        inherited = read_table(dendrites, _NUMERIC, DENDRITE_IDS)
+        inherited = _read(dendrites, DENDRITE_IDS)
         notes += _without_row(sorted(set(owners)), inherited, dendrites.name)
         for name, cells in _aligned(inherited, owners).items():
             columns[name] = [a or b for a, b in zip(columns.get(name, cells), cells, strict=True)]
@@ -49,12 +49,15 @@ def _aligned(table: Table, ids: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _typed(name: str, cells: list[str]) -> Sequence[str] | Floats:
-    if name in _NESTING:
-        return cells
-    numbers = numbers_if_all_are(cells)
-    return (
-        ["" if cell.lower() in MISSING else cell for cell in cells] if numbers is None else numbers
-    )
+    numbers = None if name in _NESTING else numbers_if_all_are(cells)
+    return cells if numbers is None else numbers
+
+
+def _read(path: Path, id_names: Sequence[str]) -> Table:
+    """Columns that hold only numbers are read as such, so that an ambiguous one is refused."""
+    text = read_table(path, (), id_names).text
+    numeric = [n for n, cells in text.items() if isinstance(_typed(n, cells), np.ndarray)]
+    return read_table(path, [*{*numeric, *_NUMERIC}], id_names)
 
 
 def _without_row(ids: Sequence[str], table: Table, name: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import as_id, is_clutter
 
 VRML_SUFFIXES = (".vrml", ".wrl", ".iv", ".vrml.gz", ".wrl.gz", ".iv.gz", ".wrz")
@@ -34,6 +35,10 @@ def mesh_id(path: Path) -> str:
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, less the clutter; nothing if it is missing."""
+    if folder.is_symlink() and not folder.exists():  # Taken as empty, its results would be removed.
+        raise NeuromorphError(
+            f"{folder} links to something that is not there. Mount it, or unlink it"
+        )
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(
         (path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name)

@@ -40,7 +40,7 @@ def open_rows(path: Path, id_names: Sequence[str]) -> Rows:
         start = list(islice(lines, _HEADER_WITHIN))
         if header := _find_header(start, id_names):
             row, names, id_column = header
-            body = _fitted(chain(start[row + 1 :], lines), len(names))
+            body = _fitted(chain(start[row + 1 :], lines), len(names), separator)
             found.append(Rows(names, id_column, body, separator))
     if not found:
         raise NeuromorphError(
@@ -85,8 +85,15 @@ def _aligned(names: list[str], below: list[list[str]]) -> list[str]:
     return ["", *names] if one_short and any(cells[-1] for cells in below) else names
 
 
-def _fitted(lines: Iterable[Line], width: int) -> Iterator[Line]:
+def _fitted(lines: Iterable[Line], width: int, separator: str | None) -> Iterator[Line]:
     for number, cells in lines:
+        # Only an unclosed quote puts whole rows, separators and all, in one cell.
+        if (
+            separator
+            and "\n" in cells[-1]
+            and cells[-1].rpartition("\n")[2].count(separator) == width - 1 > 0
+        ):
+            raise NeuromorphError(f"a quote is not closed, in or before line {number}. Close it")
         if any(cells[width:]):
             raise NeuromorphError(
                 f"line {number} has {len(cells)} cells and the header has {width}. "

@@ -16,7 +16,7 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import as_id, naming
-from neuromorph.io.numbers import NumberReader
+from neuromorph.io.numbers import MISSING, NumberReader
 from neuromorph.io.rows import Rows, open_rows
 
 _ROWS_PER_CHUNK = 5000
@@ -34,9 +34,9 @@ class Table:
     numbers: dict[str, Floats]
 
     def by_id(self, column: str) -> dict[str, str]:
-        """The filled cells of a text column; none if the table lacks it."""
+        """The cells of a text column that are not empty or NA; none if the table lacks it."""
         cells = zip(self.ids, self.text.get(column, ()), strict=False)
-        return {item: cell for item, cell in cells if cell}
+        return {item: cell for item, cell in cells if cell.lower() not in MISSING}
 
     def numbers_by_id(self, column: str) -> dict[str, float]:
         """The filled cells of a numeric column; none if the table lacks it."""

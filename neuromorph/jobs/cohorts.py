@@ -39,7 +39,10 @@ def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Inclu
     ]
     left_out = len(kept) - sum(kept)
     note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
-    return _rows(table, np.flatnonzero(kept), [note] if left_out else [])
+    notes = [note] if left_out else []
+    if strangers := sorted(decisions.keys() - set(table.ids)):
+        notes.append(f"the metadata has a decision for no {kind} of that id: {some_of(strangers)}")
+    return _rows(table, np.flatnonzero(kept), notes)
 
 
 def read_assigned(

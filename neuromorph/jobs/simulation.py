@@ -16,6 +16,8 @@ from neuromorph.parameters import Parameters
 from neuromorph.simulation.shapes import SimulatedShape, simulate
 from neuromorph.verdict import Outcome
 
+_MOST_REJECTED = 0.95
+
 
 def draw(
     out: Path,
@@ -71,6 +73,9 @@ def _write(out: Path, shapes: Iterable[tuple[str, SimulatedShape]]) -> Outcome:
         )
     write_csv(out / "simulated.csv", rows)
     rejected = sum(row["rejected_draws"] for row in rows)
-    return Outcome(
-        values={"shapes": len(rows), "rejected_share": rejected / (rejected + len(rows))}
+    share = rejected / (rejected + len(rows))
+    doubt = (
+        f"{share:.0%} of draws were rejected: rings describe these shapes too poorly to simulate"
     )
+    notes = [doubt] if share > _MOST_REJECTED else []
+    return Outcome(values={"shapes": len(rows), "rejected_share": share}, notes=notes)

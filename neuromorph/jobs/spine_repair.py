@@ -9,7 +9,7 @@ import numpy as np
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
-from neuromorph.errors import NeuromorphError
+from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import naming
 from neuromorph.io.meshes import read_contents, read_with_doubts
 from neuromorph.io.spine_store import write_spines
@@ -60,6 +60,8 @@ def repair_each(
 ) -> Iterator[tuple[str, RepairedSpine | str]]:
     """Each spine's id with the spine or why it failed. Adds to ``notes``."""
     meshes, doubts, failures = _read(given, notes)
+    if strangers := sorted({*given.bases, *given.scales} - {*doubts, *given.clashes}):
+        notes.append(f"{given.dendrite} has no spine for the base or scale of {some_of(strangers)}")
     points = _base_points(given, meshes, list(doubts), parameters)
     for name in [*doubts, *given.clashes]:
         item = f"{given.dendrite}/{name}"

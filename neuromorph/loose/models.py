@@ -1,5 +1,6 @@
 """Model, analyse and simulate from loose tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from neuromorph.io.metadata import decisions
@@ -77,7 +78,12 @@ def simulate_shapes(
     """One PLY for each shape, and ``simulated.csv``."""
     arguments = {"model": model, "kind": kind, "count": count, "cluster": cluster, "k": k}
     with open_batch(out, parameters, []) as batch:
-        return batch.one(Task("simulation:draw", arguments), "shapes")
+        outcome = batch.one(Task("simulation:draw", arguments), "shapes")
+    surplus = [
+        path for path in out.glob(f"{kind}_{'[0-9]' * 5}.ply") if int(path.stem[-5:]) > count
+    ]
+    note = f"{out} also holds {len(surplus)} shapes from an earlier run, not in simulated.csv"
+    return replace(outcome, notes=[*outcome.notes, note]) if surplus else outcome
 
 
 def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None) -> Outcome:

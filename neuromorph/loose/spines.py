@@ -6,7 +6,7 @@ from pathlib import Path
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.dendrites import BASE_COLUMNS, Dendrites, find_dendrites
 from neuromorph.io.files import write_atomically
-from neuromorph.io.listing import entries, mesh_suffix
+from neuromorph.io.listing import VRML_SUFFIXES, entries, mesh_suffix
 from neuromorph.io.metadata import unmatched
 from neuromorph.io.tables import EMPTY_TABLE, Table, csv_lines, read_table
 from neuromorph.loose.batch import open_batch
@@ -29,8 +29,9 @@ def measure_files(
     dendrites = find_dendrites(_expanded(paths), single_spines=True)
     if not dendrites.found and not dendrites.clashes:
         raise NeuromorphError(f"there are no spines in {some_of(map(str, paths))}. Check the path")
-    notes = [f"not a mesh, so not used: {path}" for path in dendrites.unknown]
     table = _attach_bases(dendrites, bases and bases.absolute(), surfaces and surfaces.absolute())
+    notes = [f"not used, being no dendrite's mesh: {some_of(map(str, dendrites.unknown))}"]
+    notes = notes if dendrites.unknown else []
     arguments = dendrites.arguments(table, EMPTY_TABLE, scale)
     tasks = {
         name: Task("spine_descriptors:repair_and_describe", given)
@@ -49,6 +50,9 @@ def measure_files(
             [dict(zip(SPINE_COLUMNS, SPINE_COLUMNS, strict=True)), *as_rows(failed)], SPINE_COLUMNS
         )
     ]
+    for name in failed.keys() & tasks.keys():  # An earlier run's spines would mislead.
+        for suffix in (".ply", ".spines.json"):
+            (out / f"{name}{suffix}").unlink(missing_ok=True)
     verdicts = {name: outcome.verdict for name, outcome in failed.items()}
     for outcome in outcomes.values():
         lines.append(outcome.values.get("lines", ""))
@@ -67,14 +71,14 @@ def measure_files(
 
 
 def _expanded(paths: Sequence[Path]) -> list[Path]:
-    """A folder of dendrites' folders stands for all that it holds."""
+    """A folder of dendrites' folders or VRML files stands for all that it holds."""
     found = []
     for path in (path.resolve() if path.is_dir() else path.absolute() for path in paths):
         if not path.exists():
             raise NeuromorphError(f"there is nothing at {path}. Check the path")
         inside = entries(path)
-        has_spines = any(mesh_suffix(entry) and entry.is_file() for entry in inside)
-        found += inside if any(map(Path.is_dir, inside)) and not has_spines else [path]
+        has_spines = any(mesh_suffix(entry) not in (None, *VRML_SUFFIXES) for entry in inside)
+        found += inside if inside and not has_spines else [path]
     return list(dict.fromkeys(found))
 
 

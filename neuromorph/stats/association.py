@@ -114,7 +114,7 @@ def _test_factor(
     design = Design(codes_of(factor.codes[known]), members, nesting[known])
     test.units, test.relabelled = design.unit_count, design.description
     test.verdict = obstacle(design, factor.name, parameters.alpha)
-    if not design.replicated:
+    if test.verdict:
         return
     expected = np.maximum(design.level_sizes, 1)[:, None] * members.mean(axis=0)
 

@@ -33,7 +33,7 @@ class Factor:
         """From labels, of which an empty one is missing. Letter case does not part them."""
         typed, codes = np.unique(np.asarray(labels), return_inverse=True)
         names = [
-            f"{label:g}" if isinstance(label, float) else str(label) for label in typed.tolist()
+            f"{label:.15g}" if isinstance(label, float) else str(label) for label in typed.tolist()
         ]
         spelling = {n.casefold(): n for n in names if n and n != "nan"}
         if all(folded.isdecimal() for folded in spelling):
@@ -78,7 +78,7 @@ def find_nesting(columns: Mapping[str, Column]) -> tuple[Nesting, list[str]]:
     labels: list[list[str] | None] = []
     notes = []
     for name in ("dendrite", "individual"):
-        column = [str(cell) if cell == cell else "" for cell in columns.get(name, ())]
+        column = [str(cell).casefold() if cell == cell else "" for cell in columns.get(name, ())]
         labels.append(column if any(column) else None)
         if any(column) and (gaps := column.count("")):
             notes.append(f"{gaps:,} items have no {name}, so the tests take them to share one")
@@ -89,7 +89,8 @@ def _from_numbers(name: str, values: Floats, parameters: StatisticsParameters) -
     known = values[np.isfinite(values)]
     if name == DISTANCE and len(known):
         width, limit = parameters.distance_bin, parameters.max_distance or known.max()
-        edges = np.arange(min(np.ceil(limit / width), _MAX_LEVELS + 1) + 1) * width
+        edges = np.arange(np.clip(np.ceil(limit / width), 1, _MAX_LEVELS + 1) + 1) * width
+        edges = np.minimum(edges, parameters.max_distance or np.inf)
     elif len(np.unique(known)) > _MAX_NUMERIC_LEVELS:
         edges = np.unique(np.quantile(known, [0, 0.25, 0.5, 0.75, 1]))
     else:

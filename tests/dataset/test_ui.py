@@ -4,6 +4,7 @@ import signal
 import socket
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -45,7 +46,10 @@ def test_browse_drop_a_file_and_stop(tmp_path, installed):
     call("neuromorph", "run", cwd=root, env=installed, code=1)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    ui = start("neuromorph", "ui", "--port", port, cwd=root, env=installed)
+    as_a_background_job = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    ui = start(
+        "neuromorph", "ui", "--port", port, cwd=root, env=installed, preexec_fn=as_a_background_job
+    )
     try:
         wait_until(lambda: is_listening(port))
         with open_page() as page:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuromorph import NeuromorphError, read_table
+from neuromorph.io.factors import read_factors
 from neuromorph.io.tables import write_csv
 
 IDS = ["007", "1e5", "NA", "864691134918210058"]
@@ -64,6 +65,7 @@ def test_excel(tmp_path):
         (b"id,scale\na,2 um", "line 2 has scale = '2 um', which is not a number"),
         (b"id,scale\na,1\nb,0,5", "line 3 has 3 cells"),
         (b"id,scale\n8.64691E+17,1", "spreadsheet has rounded"),
+        (b'id,scale,note\na,1,"thin\nb,2,x\n', "a quote is not closed"),
         (b"id,scale\n,1", "line 2 has values but no id"),
         (b"name,scale\na,1", "no row names an `id` column"),
         (b"id,scale,SCALE\na,1,2", "two columns"),
@@ -74,6 +76,16 @@ def test_an_ambiguous_table_is_refused_with_the_cause(tmp_path, content, message
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(NeuromorphError, match=f"^t.csv: .*{message}"):
         read_table(tmp_path / "t.csv", ["scale"])
+
+
+def test_factors_fill_gaps_from_the_dendrite_and_refuse_ambiguous_numbers(tmp_path):
+    (tmp_path / "s.csv").write_text("id,individual,dose\nd/a,NA,250\nd/b,NA,500\n")
+    (tmp_path / "d.csv").write_text("dendrite,individual\nd,007\n")
+    columns, _ = read_factors(["d/a", "d/b"], tmp_path / "s.csv", tmp_path / "d.csv")
+    assert columns["individual"] == ["007", "007"] and list(columns["dose"]) == [250, 500]
+    (tmp_path / "s.csv").write_text('id,dose\nd/a,250\nd/b,"1,000"\n')
+    with pytest.raises(NeuromorphError, match="thousands"):
+        read_factors(["d/a", "d/b"], tmp_path / "s.csv")
 
 
 def test_case_is_kept_where_it_tells_columns_apart(tmp_path):

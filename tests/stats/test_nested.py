@@ -7,7 +7,7 @@ from neuromorph import compare_clusters
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.quantity import ANGLE, Quantity
 from neuromorph.stats.differences import compare_groups, summarise
-from neuromorph.stats.factors import Factor
+from neuromorph.stats.factors import Factor, find_factors
 from neuromorph.stats.nesting import Nesting
 
 QUICK = StatisticsParameters(permutations=199)
@@ -64,6 +64,21 @@ def test_the_verdict_owns_up_to_what_it_cannot_know():
         "age"
     ].verdict
     assert verdict == "not testable: with 4 individuals, no result can reach p ≤ 0.05"
+
+
+def test_a_factor_that_cannot_be_tested_costs_the_others_nothing():
+    clusters, metadata = cohort(0, "compartment")
+    four = metadata["individual"] < 4
+    names = ("individual", "dendrite", "age", "compartment")
+    tests = by_factor(clusters[four], {name: metadata[name][four] for name in names})
+    assert np.isnan(tests["age"].p_nested)
+    assert tests["compartment"].p_adjusted == pytest.approx(tests["compartment"].p_nested)
+
+
+def test_levels_keep_their_digits_and_bins_their_limit():
+    columns = {"day": np.array([20240111.0, 20240112]), "distance_to_soma": np.array([110.0, 130])}
+    day, distance = find_factors(columns, StatisticsParameters(max_distance=120))[0]
+    assert day.levels == ["20240111", "20240112"] and list(distance.codes) == [2, -1]
 
 
 def test_ranks_and_angles():

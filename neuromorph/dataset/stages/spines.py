@@ -40,6 +40,8 @@ def _note_strays(inputs: Inputs, records: Records) -> Work:
         if not getattr(found.get(i.partition("/")[0]), "vrml", None)
     ]
     spines = [f"{name}/{spine}" for name, dendrite in found.items() for spine in dendrite.spines]
+    if raw.dendrite_metadata.by_id("decision"):
+        notes.append("dendrites: a decision has no effect here. Give it for each spine")
     if not raw.table("spine_descriptors"):
         notes += unmatched(rows, spines, "spines", "mesh")
         notes += unmatched(raw.dendrite_metadata.ids, records, "dendrites", "spines")
