@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from neuromorph.arrays import Floats
 from neuromorph.errors import some_of
 from neuromorph.io.numbers import numbers_if_all_are

@@ -17,6 +17,7 @@ from neuromorph.soma.descriptors import GLOBAL_DESCRIPTORS
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
 
 ASSIGNMENTS = "assignments.csv"
+_SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,13 @@ def each_clustering(out: Path, assignments: Mapping[str, Path]) -> Iterator[tupl
 
 def _read(path: Path, kind: str) -> Table:
     numeric = _soma_columns if kind == "soma" else list(PUBLISHED_COLUMNS)
-    return read_table(path, numeric, text=["status", "likeness_class"])
+    table = read_table(path, numeric, text=["status", "likeness_class"])
+    summaries = [item for item in table.ids[-3:] if item.lower() in _SUMMARY_ROWS]
+    if summaries and "status" not in table.text:
+        raise NeuromorphError(
+            f"{path.name}: the row {summaries[0]} is no {kind}. Delete or rename it"
+        )
+    return table
 
 
 def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:

@@ -62,6 +62,7 @@ def test_cut_and_compare(run, tmp_path):
         ("soma cut a.ply -o out --scale 2 --units nm", "not both"),
         ("soma cut missing.ply -o out", "there is no mesh at"),
         ("soma model a.ply -o out", "not a table format"),
+        ("soma model t.csv -o out", "the row Total is no soma"),
         ("soma simulate . -o out", "is not a model"),
         ("spine cluster t.csv -o out --k 5-2", "min_k must not be above"),
         ("spine measure nowhere -o out", "there is nothing at"),
@@ -71,6 +72,7 @@ def test_cut_and_compare(run, tmp_path):
 )
 def test_what_cannot_run_says_why_and_loses_nothing(run, tmp_path, arguments, message):
     (tmp_path / "a.ply").write_bytes(neuron_bytes(0))
+    (tmp_path / "t.csv").write_text("id,height1\na,1\nTotal,1\n")
     assert message in run(*arguments.split(), code=2)
     assert (tmp_path / "a.ply").read_bytes() == neuron_bytes(0)
 
