@@ -1,0 +1,102 @@
+"""How near the results are to the public data's known answers."""
+
+import numpy as np
+import pandas as pd
+import pymeshlab
+from trimesh import Trimesh
+
+import neuromorph as nm
+from benchmarks.timing import public_data, show
+from neuromorph.spine.explain import mean_f1
+
+
+def somas() -> None:
+    """Cuts against the reference cuts."""
+    human = public_data() / "human_neurons"
+    for folder in ("neurons", "damaged"):
+        found = pd.DataFrame(
+            vars(
+                nm.compare_somas(
+                    nm.cut_soma(nm.read_mesh(path)).mesh,
+                    nm.read_mesh(human / "reference_somas" / path.name),
+                )
+            )
+            for path in (human / folder).iterdir()
+        )
+        ratios = f"{found.volume_ratio.min():.2f} to {found.volume_ratio.max():.2f}"
+        show(
+            f"{folder}: RMSE, mean and worst; volume ratio",
+            f"{found.rmse.mean():.2f}, {found.rmse.max():.2f}; {ratios}",
+        )
+
+
+def remeshed(mesh: Trimesh) -> Trimesh:
+    """With even edges of 0.06 µm, and no regard for creases."""
+    meshes = pymeshlab.MeshSet()
+    meshes.add_mesh(pymeshlab.Mesh(np.array(mesh.vertices), np.array(mesh.faces)))
+    meshes.meshing_isotropic_explicit_remeshing(
+        targetlen=pymeshlab.PureValue(0.06), featuredeg=180, checksurfdist=False
+    )
+    return Trimesh(
+        meshes.current_mesh().vertex_matrix(), meshes.current_mesh().face_matrix(), process=False
+    )
+
+
+def spines() -> None:
+    """Bases and classes from the mesh alone.
+
+    A base three quarters of the length away is upside down.
+    """
+    folder = public_data() / "confocal_spines"
+    truth = pd.read_csv(folder / "truth.csv", index_col=0).dropna(subset="base_x")
+    truth, axes = truth[truth.volume > 0.002], ["base_x", "base_y", "base_z"]
+    meshes = [nm.read_mesh(folder / f"spines/{item}.off") for item in truth.index]
+    lengths = None
+    for name, change in (
+        ("as cut", Trimesh.copy),
+        ("subdivided", Trimesh.subdivide),
+        ("remeshed", remeshed),
+    ):
+        measured = [nm.measure_spine(change(mesh)) for mesh in meshes]
+        found = pd.DataFrame([spine.descriptors for spine in measured], truth.index)
+        ok = np.array([spine.verdict.status == "ok" for spine in measured])
+        lengths = found.length if lengths is None else lengths
+        errors = np.linalg.norm(found[axes] - truth[axes], axis=1) / lengths
+        agrees = (found.shape_class.replace("filopodia", "thin") == truth.consensus3)[
+            truth.consensus3.notna()
+        ]
+        figures = (
+            f"{ok.mean():.0%}, {np.mean(errors <= 0.25):.0%}, "
+            f"{np.sum(errors[ok] > 0.75)}, {agrees.mean():.0%}"
+        )
+        show(f"{name}: ok, base found, ok yet upside down, class", figures)
+
+
+def models() -> None:
+    """Rules for the published clusters, and simulated spines against their clusters."""
+    folder = public_data() / "human_spine_table"
+    table = pd.read_csv(folder / "descriptors.csv", index_col=0)
+    labels, metadata = (
+        pd.read_csv(folder / f"{name}.csv", index_col=0).loc[table.index]
+        for name in ("published_assignments", "metadata")
+    )
+    rules = nm.explain_clusters(table, labels.cluster.to_numpy(), list(metadata.dendrite))
+    show("rules; mean F1", f"{len(rules)}; {mean_f1(rules, 6):.2f}")
+    clustering = nm.cluster_spines(table)
+    for cluster, real in table.groupby(clustering.assignments()[0]):
+        shapes = list(nm.simulate(clustering.model, 200, cluster=cluster))
+        found = pd.DataFrame(
+            nm.measure_spine(s.mesh, insertion_point=[0, 0, 0]).descriptors for s in shapes
+        )
+        length = found.length.median() / real.filter(regex="^h_").sum(axis=1).median()
+        rejected = 1 - len(shapes) / sum(shape.rejected + 1 for shape in shapes)
+        show(
+            f"simulated cluster {cluster}: length and volume ratios, rejected",
+            f"{length:.2f}, {found.volume.median() / real.V.median():.2f}, {rejected:.0%}",
+        )
+
+
+if __name__ == "__main__":
+    somas()
+    models()
+    spines()
