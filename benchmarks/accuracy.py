@@ -43,10 +43,7 @@ def remeshed(mesh: Trimesh) -> Trimesh:
 
 
 def spines() -> None:
-    """Bases and classes from the mesh alone.
-
-    A base three quarters of the length away is upside down.
-    """
+    """From the mesh alone. A base half the length away across the blur is at the wrong end."""
     folder = public_data() / "confocal_spines"
     truth = pd.read_csv(folder / "truth.csv", index_col=0).dropna(subset="base_x")
     truth, axes = truth[truth.volume > 0.002], ["base_x", "base_y", "base_z"]
@@ -62,12 +59,13 @@ def spines() -> None:
         ok = np.array([spine.verdict.status == "ok" for spine in measured])
         lengths = found.length if lengths is None else lengths
         errors = np.linalg.norm(found[axes] - truth[axes], axis=1) / lengths
+        across = np.linalg.norm(found[axes[:2]] - truth[axes[:2]], axis=1) / lengths
         agrees = (found.shape_class.replace("filopodia", "thin") == truth.consensus3)[
             truth.consensus3.notna()
         ]
         figures = (
             f"{ok.mean():.0%}, {np.mean(errors <= 0.25):.0%}, "
-            f"{np.sum(errors[ok] > 0.75)}, {agrees.mean():.0%}"
+            f"{np.sum(across[ok] > 0.5)}, {agrees.mean():.0%}"
         )
         show(f"{name}: ok, base found, ok yet upside down, class", figures)
 

@@ -16,7 +16,7 @@ from neuromorph.parameters import Parameters
 from neuromorph.simulation.shapes import SimulatedShape, simulate
 from neuromorph.verdict import Outcome
 
-_MOST_REJECTED = 0.95
+_MOST_REJECTED = 0.98
 
 
 def draw(
