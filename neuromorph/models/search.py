@@ -8,7 +8,7 @@ with one dropped. A good arrangement that is found at any K spreads to the other
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -21,6 +21,7 @@ from neuromorph.models.covariances import Structure, shrunk
 from neuromorph.models.em import Fit, Gaussians, maximise, run_em
 
 SEARCH_ROWS = 20_000  # Past this, starts compete on a sample and only the winner sees every row.
+_STEPS_ON_ALL_ROWS = 15
 ROUGH_TOLERANCE = 3e-3
 _THREADS_ABOVE = 50_000  # Table cells. On fewer, threads only wait for the interpreter.
 _MAX_THREADS = 4
@@ -58,7 +59,7 @@ class Search:
             for attempt in range(1, self.restarts):
                 best = for_each_k(partial(self._improved, best, attempt))
             if len(self._sample) < len(self.rows):
-                best = for_each_k(lambda k: self.converge(self.rows, best[k].gaussians))
+                best = for_each_k(lambda k: self._on_all_rows(best[k]))
         return dict(sorted(best.items()))
 
     def converge(self, rows: Floats, start: Gaussians, tolerance: float = 0.0) -> Fit:
@@ -106,6 +107,12 @@ class Search:
         if self._merit(trial) <= self._merit(best[k]):
             return best[k]
         return max(best[k], self.converge(self._sample, trial.gaussians), key=self._merit)
+
+    def _on_all_rows(self, fit: Fit) -> Fit:
+        """A few more steps. Their number is bounded, so that time is linear in the rows."""
+        steps = min(self.max_iterations, _STEPS_ON_ALL_ROWS)
+        final = replace(self, max_iterations=steps).converge(self.rows, fit.gaussians)
+        return replace(final, converged=fit.converged)
 
     def _merit(self, fit: Fit) -> tuple[bool, float]:
         return self.is_sound(fit, len(self._sample)), fit.log_likelihood

@@ -41,6 +41,12 @@ def test_the_likelihood_is_scikit_learns(ours, theirs):
     assert mixture.bic(BLOBS) == pytest.approx(reference.bic(BLOBS), rel=1e-8)
 
 
+def test_a_search_on_a_sample_ends_as_well_as_one_on_every_row(monkeypatch):
+    whole = Mixture(3).fit(BLOBS).score(BLOBS)
+    monkeypatch.setattr("neuromorph.models.search.SEARCH_ROWS", 150)
+    assert Mixture(3).fit(BLOBS).score(BLOBS) == pytest.approx(whole, abs=1e-3)
+
+
 def test_bic_finds_the_planted_number():
     assert Mixture(range(1, 7), restarts=4).fit(BLOBS).n_components_ == 3
 
