@@ -43,7 +43,9 @@ class Gaussians:
 
     def log_joint(self, rows: Floats) -> Floats:
         """log(weight × density) of each row under each component, (k, n)."""
-        return self._log_joint(_blocks(rows, np.float64))
+        step = 32 * _BLOCK_ROWS  # So that a large table is never copied whole.
+        parts = (_blocks(rows[i : i + step], np.float64) for i in range(0, len(rows), step))
+        return np.hstack([self._log_joint(blocks) for blocks in parts])
 
     def _log_joint(self, blocks: list[Floats]) -> Floats:
         whitening, constants = self._whitening
@@ -106,6 +108,7 @@ def maximise(rows: Floats, memberships: Floats, constraint: Constraint) -> Gauss
         centred -= means[component]
         centred *= np.sqrt(weights)[:, None]
         covariances[component] = centred.T @ centred
+        del centred  # Before the next component's rows are copied.
     return Gaussians(sizes / sizes.sum(), means, constraint(covariances, sizes))
 
 
