@@ -59,6 +59,11 @@ def flat_columns(quantities: Mapping[str, Quantity]) -> dict[str, Quantity]:
     }
 
 
+def numeric_columns(quantities: Mapping[str, Quantity]) -> list[str]:
+    """Those of their flat columns that hold numbers."""
+    return [name for name, quantity in flat_columns(quantities).items() if quantity.units != TEXT]
+
+
 VERDICT_QUANTITIES = {
     "status": Quantity(TEXT, "ok, review or failed"),
     "reason": Quantity(TEXT, "why the status is not ok"),

@@ -79,6 +79,12 @@ def write_csv(
         _write(file, chain([dict(zip(columns, columns, strict=True))], rows), columns)
 
 
+def write_columns(path: Path, columns: Mapping[str, Sequence[object]]) -> None:
+    """Write equally long columns as CSV."""
+    rows = zip(*columns.values(), strict=True)
+    write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows), list(columns))
+
+
 def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> str:
     """The rows as ``write_csv`` writes them, without a header."""
     _write(text := io.StringIO(), rows, columns)

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from neuromorph.io.tables import Table, read_table
-from neuromorph.quantity import TEXT, Quantity, flat_columns
+from neuromorph.quantity import TEXT, Quantity, numeric_columns
 
 
 def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
     """Write ``descriptors.zarr`` from ``descriptors.csv``, with each series as one variable."""
     import xarray as xr  # Slow to import, and a worker that only measures never needs it.
 
-    numeric = [name for name, kind in flat_columns(quantities).items() if kind.units != TEXT]
-    table = read_table(folder / "descriptors.csv", numeric)
+    table = read_table(folder / "descriptors.csv", numeric_columns(quantities))
     text = {
         name: np.array(cells, object) for name, cells in {"id": table.ids, **table.text}.items()
     }

@@ -9,9 +9,9 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.models import save_model
-from neuromorph.io.tables import Table, read_table, write_csv
+from neuromorph.io.tables import Table, read_table, write_columns, write_csv
 from neuromorph.models.clustering import Clustering
-from neuromorph.quantity import TEXT, Quantity, flat_columns
+from neuromorph.quantity import numeric_columns
 from neuromorph.soma.columns import count_sections, ray_graph_quantities
 from neuromorph.soma.descriptors import GLOBAL_DESCRIPTORS
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
@@ -91,9 +91,8 @@ def write_assignments(
     path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats
 ) -> None:
     """Write ``id, cluster, probability``."""
-    columns = ("id", "cluster", "probability")
-    rows = zip(ids, clusters.tolist(), probabilities.tolist(), strict=True)
-    write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows), columns)
+    columns = {"cluster": clusters.tolist(), "probability": probabilities.tolist()}
+    write_columns(path, {"id": ids, **columns})
 
 
 def each_clustering(out: Path, assignments: Mapping[str, Path]) -> Iterator[tuple[Path, Path]]:
@@ -125,10 +124,6 @@ def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
 
 def _soma_columns(header: list[str]) -> list[str]:
     sections = count_sections({name.lower() for name in header})
-    return _numeric(
+    return numeric_columns(
         GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True)
     )
-
-
-def _numeric(quantities: Mapping[str, Quantity]) -> list[str]:
-    return [name for name, quantity in flat_columns(quantities).items() if quantity.units != TEXT]

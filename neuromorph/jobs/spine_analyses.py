@@ -9,7 +9,7 @@ import numpy as np
 from neuromorph.io.factors import dendrites_of
 from neuromorph.io.files import naming
 from neuromorph.io.models import load_model
-from neuromorph.io.tables import write_csv
+from neuromorph.io.tables import write_columns, write_csv
 from neuromorph.jobs.cohorts import each_clustering, read_assigned
 from neuromorph.parameters import Parameters
 from neuromorph.report.figures.models import scaling_plot
@@ -80,14 +80,8 @@ def _write_separation(
     out: Path, found: Separation, ids: list[str], clusters: list[str]
 ) -> dict[str, object]:
     def by_cluster(name: str, columns: Mapping[str, np.ndarray]) -> None:
-        cells = {
-            "cluster": found.clusters,
-            **{key: values.tolist() for key, values in columns.items()},
-        }
-        write_csv(
-            out / name,
-            (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)),
-        )
+        cells = {key: values.tolist() for key, values in columns.items()}
+        write_columns(out / name, {"cluster": found.clusters, **cells})
 
     above = {
         f"above_{level}": counts
@@ -101,11 +95,8 @@ def _write_separation(
         for p in found.pairs
     )
     write_csv(out / "overlap.csv", named, [field.name for field in fields(Pair)])
-    columns = ("id", "cluster", *"xyz")
-    places = zip(ids, clusters, *found.spine_places.T.tolist(), strict=True)
-    write_csv(
-        out / "spine_scaling.csv", (dict(zip(columns, row, strict=True)) for row in places), columns
-    )
+    places = dict(zip("xyz", found.spine_places.T.tolist(), strict=True))
+    write_columns(out / "spine_scaling.csv", {"id": ids, "cluster": clusters, **places})
     values = {"verdict": found.verdict, "clusters": len(found.clusters), "modes": found.modes}
     write_csv(out / "separation.csv", [values])
     return {**values, "least_jaccard": float(found.jaccard.min())}

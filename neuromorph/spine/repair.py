@@ -17,6 +17,7 @@ from neuromorph.parameters import SpineRepairParameters
 from neuromorph.spine.base import Base, base_at, find_base
 from neuromorph.spine.bridges import MAX_PIECES, join_pieces
 from neuromorph.units import check_size
+from neuromorph.verdict import Verdict
 
 PLAUSIBLE_SPINE_SIZE = (0.03, 20.0)
 MAX_SPINE_FACES = 500_000
@@ -89,7 +90,7 @@ def repair_spine(
         ", ".join(done),
         _fragmentation(meshes),
         made_up + hole_share,
-        "; ".join(filter(None, doubts)),
+        Verdict.from_doubts(doubts).reason,
     )
 
 
