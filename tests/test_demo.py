@@ -1,11 +1,13 @@
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from neuromorph import dataset_status
+from neuromorph.io.ply import read_labelled_ply, write_ply
 from tests import stage_results
 from tests.commands import REPOSITORY, call
 
@@ -54,10 +56,59 @@ def test_what_was_planted_is_recovered(demo, kind, verdicts):
 def test_results_change_only_with_a_stage_version(demo):
     recorded, found = json.loads(stage_results.RECORD.read_text()), stage_results.summarise(demo)
     remedy = "raise the stage's version, then run `python -m tests.stage_results`"
-    assert stage_results.changed(recorded, found) == [], remedy
+    assert stage_results.changed(recorded, found) == {}, remedy
     assert {n: s["version"] for n, s in recorded.items()} == {
         n: s["version"] for n, s in found.items()
     }, remedy
+
+
+def edited(pattern, edit):
+    def rewrite(folder):
+        for path in folder.glob(pattern):
+            edit(pd.read_csv(path)).to_csv(path, index=False)
+
+    return rewrite
+
+
+def enlarge(folder):
+    for path in folder.glob("*.ply"):
+        mesh, labels = read_labelled_ply(path)
+        grown = mesh.center_mass + (mesh.vertices - mesh.center_mass) * 1.02 ** (1 / 3)
+        write_ply(path, grown, mesh.faces, labels)
+
+
+def shuffle_labels(table):
+    return table.assign(cluster=table.cluster.sample(frac=1, random_state=0).values)
+
+
+def swap_head_and_neck(table):
+    return table.assign(head_diameter=table.neck_diameter, neck_diameter=table.head_diameter)
+
+
+@pytest.mark.parametrize(
+    ("asset", "fault", "column"),
+    [
+        ("soma_clusters", edited("assignments.csv", shuffle_labels), "cluster"),
+        ("spine_clusters", edited("assignments.csv", shuffle_labels), "cluster"),
+        ("spine_descriptors", edited("*.csv", swap_head_and_neck), "head_diameter"),
+        (
+            "spine_descriptors",
+            edited("*.csv", lambda table: table.assign(cos_phi_4=-table.cos_phi_4)),
+            "cos_phi_4",
+        ),
+        ("somas", enlarge, "volume"),
+        (
+            "soma_descriptors",
+            edited("*.csv", lambda table: table.assign(volume=1.02 * table.volume)),
+            "volume",
+        ),
+    ],
+)
+def test_the_record_of_results_notices(demo, tmp_path, asset, fault, column):
+    recorded = json.loads(stage_results.RECORD.read_text())[asset]["results"]
+    fault(folder := shutil.copytree(demo / "data/derived" / asset, tmp_path / asset))
+    moved = stage_results.moved(recorded, stage_results.summarise_asset(folder))
+    assert column in {name.partition(": ")[2] for name in moved}
 
 
 def test_the_tutorial_and_the_api_page_run(demo):
