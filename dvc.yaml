@@ -51,7 +51,7 @@ stages:
   soma_validation:
     cmd: neuromorph step soma_validation
     deps:
-    - data/raw
+    - data/derived/raw_meshes
     - data/derived/somas
     params:
     - data/derived/recipes.json:
@@ -73,7 +73,7 @@ stages:
   soma_network:
     cmd: neuromorph step soma_network
     deps:
-    - data/raw
+    - data/derived/raw_meshes
     - data/derived/soma_descriptors
     params:
     - data/derived/recipes.json:
@@ -84,7 +84,7 @@ stages:
   soma_clusters:
     cmd: neuromorph step soma_clusters
     deps:
-    - data/raw
+    - data/derived/raw_meshes
     - data/derived/soma_descriptors
     - data/derived/soma_network
     params:
@@ -96,7 +96,7 @@ stages:
   soma_tests:
     cmd: neuromorph step soma_tests
     deps:
-    - data/raw
+    - data/derived/raw_meshes
     - data/derived/soma_descriptors
     - data/derived/soma_clusters
     params:
@@ -108,8 +108,6 @@ stages:
   simulated_somas:
     cmd: neuromorph step simulated_somas
     deps:
-    - data/raw
-    - data/derived/soma_descriptors
     - data/derived/soma_clusters
     params:
     - data/derived/recipes.json:
@@ -130,7 +128,6 @@ stages:
   repaired_spines:
     cmd: neuromorph step repaired_spines
     deps:
-    - data/raw
     - data/derived/raw_spines
     params:
     - data/derived/recipes.json:
@@ -161,7 +158,7 @@ stages:
   spine_clusters:
     cmd: neuromorph step spine_clusters
     deps:
-    - data/raw
+    - data/derived/raw_spines
     - data/derived/spine_descriptors
     params:
     - data/derived/recipes.json:
@@ -172,7 +169,7 @@ stages:
   spine_rules:
     cmd: neuromorph step spine_rules
     deps:
-    - data/raw
+    - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/spine_clusters
     params:
@@ -184,7 +181,7 @@ stages:
   spine_analyses:
     cmd: neuromorph step spine_analyses
     deps:
-    - data/raw
+    - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/spine_clusters
     params:
@@ -196,7 +193,7 @@ stages:
   spine_tests:
     cmd: neuromorph step spine_tests
     deps:
-    - data/raw
+    - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/spine_clusters
     params:
@@ -208,8 +205,6 @@ stages:
   simulated_spines:
     cmd: neuromorph step simulated_spines
     deps:
-    - data/raw
-    - data/derived/spine_descriptors
     - data/derived/spine_clusters
     params:
     - data/derived/recipes.json:

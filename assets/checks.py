@@ -3,8 +3,8 @@
 import dagster as dg
 
 from neuromorph.dataset.manifest import Manifest
-from neuromorph.dataset.stages import STAGES
 from neuromorph.errors import some_of
+from neuromorph.pipeline.stages import STAGES
 from neuromorph.verdict import WORST_FIRST
 
 from .markdown import markdown_table

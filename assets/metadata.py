@@ -9,8 +9,8 @@ import dagster as dg
 
 from neuromorph.dataset.findings import headline
 from neuromorph.dataset.run import Run
-from neuromorph.dataset.stages import STAGES
 from neuromorph.errors import some_of
+from neuromorph.pipeline.stages import STAGES
 
 from .markdown import markdown_picture, markdown_table
 
@@ -20,7 +20,7 @@ _PREVIEW_ROWS, _PREVIEW_COLUMNS, _TYPED_FROM_ROWS = 8, 10, 200
 def asset_metadata(run: Run, asset: str) -> dict[str, Any]:
     """Metadata for an asset's materialization."""
     manifest, folder = run.manifests[asset], run.dataset.folder(asset)
-    summary, table = manifest.summary, STAGES[asset].table
+    summary, table = manifest.summary, next(iter(STAGES[asset].files), "")
     metadata: dict[str, Any] = {
         "folder": dg.MetadataValue.path(folder),
         "recomputed": some_of(run.computed.get(asset, ())) or "nothing",
@@ -30,7 +30,7 @@ def asset_metadata(run: Run, asset: str) -> dict[str, Any]:
         return metadata | {"skipped": summary.skipped, "dagster/row_count": 0}
     if summary.notes:
         metadata["notes"] = "; ".join(summary.notes)
-    if table in manifest.outputs:
+    if table.endswith(".csv") and table in manifest.outputs:
         metadata |= _describe_table(folder / table)
     elif manifest.items:
         outcomes = [(item, record.outcome) for item, record in manifest.items.items()]

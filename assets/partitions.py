@@ -12,7 +12,7 @@ from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import Record, read_manifest
 from neuromorph.dataset.mirror import Mirror
-from neuromorph.dataset.stages import STAGES
+from neuromorph.pipeline.stages import STAGES
 
 from .markdown import markdown_picture, markdown_table
 
@@ -24,7 +24,7 @@ _UNITS = {
 BROWSING_ASSETS = [
     dg.AssetSpec(
         f"by_{unit}",
-        deps=[s.name for s in stages if not any(s.name in other.upstream for other in stages)],
+        deps=[s.name for s in stages if not any(s in other.upstream for other in stages)],
         description=f"One partition for each {unit}: its verdict, its measures and its picture.",
         group_name=stages[0].group,
         partitions_def=dg.DynamicPartitionsDefinition(name=unit),

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import dagster as dg
 
 from neuromorph.dataset.manifest import data_version
-from neuromorph.dataset.mirror import Mirror
+from neuromorph.dataset.mirror import Mirror, results_version
+from neuromorph.dataset.raw_tree import raw_listing
 from neuromorph.dataset.run import Run
-from neuromorph.dataset.stages import STAGES, with_ancestors
-from neuromorph.dataset.watch import raw_listing, results_version
+from neuromorph.dataset.stage import with_ancestors
+from neuromorph.pipeline.stages import STAGES
 
 from .checks import CHECK_SPECS, check_verdicts
 from .metadata import asset_metadata
@@ -17,7 +18,7 @@ from .partitions import mirror_partitions
 _SPECS = [
     dg.AssetSpec(
         stage.name,
-        deps=stage.upstream,
+        deps=[earlier.name for earlier in stage.upstream],
         description=stage.description,
         group_name=stage.group,
         code_version=str(stage.version),
@@ -41,7 +42,7 @@ def update_dataset(
     checked = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
     whole = len(selected) == len(STAGES)
     shown = _shown_versions(context.instance)
-    for stage in with_ancestors(selected | checked):
+    for stage in with_ancestors(STAGES, selected | checked):
         name = stage.name
         run.update(name)
         manifest, version = run.manifests[name], data_version(run.dataset, name)
@@ -67,7 +68,7 @@ def update_dataset(
     mirror_partitions(context.instance, run.dataset, mirror)
     if whole:
         run.finish()
-        mirror.raw, mirror.results = listing, results_version(run.dataset)
+        mirror.raw, mirror.results = listing, results_version(run.dataset, STAGES)
     mirror.write(run.dataset)
 
 

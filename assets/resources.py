@@ -9,6 +9,7 @@ from pydantic import Field
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.run import open_run
+from neuromorph.pipeline.stages import STAGES
 
 
 class DatasetResource(dg.ConfigurableResource[Any]):
@@ -24,5 +25,5 @@ class DatasetResource(dg.ConfigurableResource[Any]):
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Any]:
         """The open run."""
         dataset = Dataset.open(self.folder)
-        with open_run(dataset, scheduler=self.scheduler, workers=self.workers) as run:
+        with open_run(dataset, STAGES, scheduler=self.scheduler, workers=self.workers) as run:
             yield run

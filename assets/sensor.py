@@ -7,9 +7,11 @@ import dagster as dg
 
 from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.lock import is_running
-from neuromorph.dataset.mirror import Mirror
+from neuromorph.dataset.mirror import Mirror, results_version
 from neuromorph.dataset.params_file import read_parameters
-from neuromorph.dataset.watch import raw_listing, results_version
+from neuromorph.dataset.raw_tree import raw_listing
+from neuromorph.pipeline.stages import STAGES
+from neuromorph.project import dataset_status
 
 _RETRY_SECONDS = 600
 
@@ -22,7 +24,7 @@ def arrival_sensor(dataset: Dataset, job_name: str) -> dg.SensorDefinition:
     )
     def arrivals(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Watches data/raw, and the results too, since `dvc checkout` changes them unseen."""
-        state, now = [raw_listing(dataset), results_version(dataset)], time.time()
+        state, now = [raw_listing(dataset), results_version(dataset, STAGES)], time.time()
         last_state, due = json.loads(context.cursor or "[null, 0]")
         if state != last_state:
             due = now + read_parameters(dataset.root / PARAMS).execution.settle_seconds
@@ -36,6 +38,8 @@ def arrival_sensor(dataset: Dataset, job_name: str) -> dg.SensorDefinition:
             )
         if is_running(dataset):
             return dg.SkipReason("A run is under way.")
+        if refusal := dataset_status(dataset.root).refusal:
+            return dg.SkipReason(refusal)
         context.update_cursor(json.dumps([state, now + _RETRY_SECONDS]))
         return dg.RunRequest()
 

@@ -1,10 +1,8 @@
 """The public Python API. Each of these is also an attribute of ``neuromorph``."""
 
 from neuromorph.dataset.params_file import read_parameters
-from neuromorph.dataset.scaffold import init_dataset
-from neuromorph.dataset.status import DatasetStatus, dataset_status
 from neuromorph.demo import make_demo
-from neuromorph.errors import NeuromorphError, NotEnoughDataError
+from neuromorph.errors import MissingInputError, NeuromorphError, NotEnoughDataError
 from neuromorph.io.meshes import read_mesh
 from neuromorph.io.models import load_model, save_model
 from neuromorph.io.tables import read_table
@@ -14,6 +12,7 @@ from neuromorph.models.clustering import Clustering
 from neuromorph.models.mixture import Mixture
 from neuromorph.models.rules import Ripper
 from neuromorph.parameters import Parameters
+from neuromorph.project import DatasetStatus, dataset_status, init_dataset
 from neuromorph.simulation.shapes import SimulatedShape, simulate
 from neuromorph.soma.agreement import Agreement, compare_somas
 from neuromorph.soma.clusters import cluster_somas, learn_soma_network
@@ -36,6 +35,7 @@ __all__ = [
     "ClusterModel",
     "Clustering",
     "DatasetStatus",
+    "MissingInputError",
     "Mixture",
     "NeuromorphError",
     "NeuronShape",

@@ -1,17 +1,23 @@
 """A synthetic dataset with planted clusters and effects."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.raw import SYNTHETIC
-from neuromorph.dataset.scaffold import init_dataset
+import numpy as np
+
+from neuromorph.dataset.layout import PARAMS, RAW, Dataset
+from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.listing import entries
 from neuromorph.io.tables import write_csv
-from neuromorph.loose.batch import open_batch
-from neuromorph.parameters import ExecutionParameters, Parameters
-from neuromorph.verdict import as_rows
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.raw import SYNTHETIC
+from neuromorph.progress import with_progress
+from neuromorph.project import init_dataset
+from neuromorph.verdict import Outcome
+from neuromorph.workers.pool import Pool
 from neuromorph.workers.task import Task
 
 _LABEL = """\
@@ -22,6 +28,7 @@ These neurons and spines are synthetic, made by `neuromorph demo`. Planted in th
 - no effect of distance to the soma, and one individual for each age.
 The reference somas are the true ones. ../../planted.csv gives the type of each shape.
 """
+_RUINED_NEURON = 7
 
 
 def make_demo(
@@ -33,59 +40,89 @@ def make_demo(
     spines: int = 30,
 ) -> Dataset:
     """Write the dataset, with ``spines`` on each dendrite. One that is there already is kept."""
-    root, raw = Path(folder).resolve(), Dataset(Path(folder).resolve()).raw
-    if (root / "planted.csv").exists() and (raw / SYNTHETIC).exists():
-        return Dataset.open(root)
-    if entries(root) and not (raw / SYNTHETIC).exists():
-        raise NeuromorphError(f"{root} is not empty, and is not a demo. Name a new folder")
-    raw.mkdir(parents=True, exist_ok=True)
+    root = Path(folder).resolve()
+    if not ((root / "planted.csv").exists() and (root / RAW / SYNTHETIC).exists()):
+        if entries(root):
+            raise NeuromorphError(f"{root} is not empty, and is not a demo. Name a new folder")
+        out = OutputFolder(root, "demo")
+        with out.work() as work, Pool(work.scratch, workers) as pool:
+            draft = work.folder("demo")
+            _write_data(draft, pool, neurons, dendrites, spines)
+            files = (path for path in draft.rglob("*") if path.is_file())
+            out.publish({path.relative_to(draft).as_posix(): path for path in files})
+    if not (root / PARAMS).exists():
+        init_dataset(root, versioned=bool(shutil.which("git")))
+    return Dataset(root)
+
+
+def _write_data(root: Path, pool: Pool, neurons: int, dendrites: int, spines: int) -> None:
+    raw = root / RAW
+    raw.mkdir(parents=True)
     (raw / SYNTHETIC).write_text(_LABEL)
-    dataset = init_dataset(root, versioned=bool(shutil.which("git")))
-    parameters = Parameters(execution=ExecutionParameters(workers=workers))
-    planted = _write_neurons(raw, parameters, neurons) + _write_spines(
-        raw, parameters, dendrites, spines
-    )
-    write_csv(root / "planted.csv", planted, ("id", "type"))
-    return dataset
+    tasks = {n: Task(_write_neuron, Parameters(), {"number": n}) for n in range(neurons)}
+    neuron_rows = _generate(raw, pool, tasks, "synthetic neurons")
+    write_csv(raw / "neurons.csv", neuron_rows, ("id", "cortical_area"))
 
-
-def _write_neurons(raw: Path, parameters: Parameters, count: int) -> list[dict[str, object]]:
-    arguments = [
-        {"item": f"synthetic_{n:02d}", "number": n, "damage": 2.2 if n == 7 else float(n % 3 == 0)}
-        for n in range(count)
-    ]
-    with open_batch(raw / "neurons", parameters, []) as batch:
-        tasks = {str(given["item"]): Task("synthetic:write_neuron", given) for given in arguments}
-        rows = as_rows(batch.each(tasks, "synthetic neurons"))
-    (truth := raw / "reference_somas" / "truth").mkdir(parents=True, exist_ok=True)
-    for item in tasks:
-        (raw / "neurons" / f"{item}.soma.ply").replace(truth / f"{item}.ply")
-    write_csv(raw / "neurons.csv", rows, ("id", "cortical_area"))
-    return rows
-
-
-def _write_spines(
-    raw: Path, parameters: Parameters, count: int, each: int
-) -> list[dict[str, object]]:
-    dendrites = [
+    rows = [
         {
             "id": f"synthetic_dendrite_{number:02d}",
             "individual": "AB"[number % 2],
             "age": (40, 85)[number % 2],
             "compartment": ("apical", "basal")[number // 2 % 2],
         }
-        for number in range(count)
+        for number in range(dendrites)
     ]
+    write_csv(raw / "dendrites.csv", rows, ("id", "individual", "age", "compartment"))
     tasks = {
-        str(row["id"]): Task(
-            "synthetic:write_dendrite",
-            {"item": row["id"], "number": number, "compartment": row["compartment"], "count": each},
-        )
-        for number, row in enumerate(dendrites)
+        number: Task(_write_dendrite, Parameters(), {"row": row, "number": number, "count": spines})
+        for number, row in enumerate(rows)
     }
-    with open_batch(raw / "spines", parameters, []) as batch:
-        written = batch.each(tasks, "synthetic spines").values()
-    rows = [row for outcome in written for row in outcome.values["spines"]]
-    write_csv(raw / "dendrites.csv", dendrites, ("id", "individual", "age", "compartment"))
-    write_csv(raw / "spines.csv", rows, ("id", "distance_to_soma"))
-    return rows
+    spine_rows = _generate(raw, pool, tasks, "synthetic spines")
+    write_csv(raw / "spines.csv", spine_rows, ("id", "distance_to_soma"))
+    write_csv(root / "planted.csv", neuron_rows + spine_rows, ("id", "type"))
+
+
+def _generate(raw: Path, pool: Pool, tasks: Mapping[int, Task], title: str) -> list[dict[str, Any]]:
+    """Put the tasks' meshes in place, and return their rows of metadata in order."""
+    rows = {}
+    results = pool.run(tasks, Parameters().execution.item_timeout)
+    for number, result in with_progress(results, len(tasks), title):
+        if not result.folder:
+            raise NeuromorphError(f"{title}: {result.outcome.verdict.reason}")
+        shutil.copytree(result.folder, raw, copy_function=shutil.move, dirs_exist_ok=True)
+        rows[number] = result.outcome.values["rows"]
+    return [row for number in tasks for row in rows[number]]
+
+
+def _write_neuron(out: Path, _: Parameters, *, number: int) -> Outcome:
+    from neuromorph.io.ply import write_ply
+    from neuromorph.synthetic.cohorts import planted_neuron
+    from neuromorph.synthetic.neurons import pyramidal_neuron
+
+    item = f"synthetic_{number:02d}"
+    planted = planted_neuron(number)
+    damage = 2.2 if number == _RUINED_NEURON else float(number % 3 == 0)
+    neuron = pyramidal_neuron(number, planted.shape, damage=damage)
+    for folder, mesh in (("neurons", neuron.mesh), ("reference_somas/truth", neuron.soma)):
+        (out / folder).mkdir(parents=True)
+        write_ply(out / folder / f"{item}.ply", mesh.vertices, mesh.faces)
+    row = {"id": item, "cortical_area": planted.area, "type": planted.kind + 1}
+    return Outcome(values={"rows": [row]})
+
+
+def _write_dendrite(
+    out: Path, _: Parameters, *, row: Mapping[str, str], number: int, count: int
+) -> Outcome:
+    from neuromorph.io.ply import write_ply
+    from neuromorph.synthetic.cohorts import planted_spine
+    from neuromorph.synthetic.spines import dendritic_spine
+
+    rng = np.random.default_rng([2, number])
+    (out / "spines" / row["id"]).mkdir(parents=True)
+    rows = []
+    for item in (f"{row['id']}/spine_{index}" for index in range(count)):
+        kind, shape = planted_spine(row["compartment"], rng)
+        mesh = dendritic_spine(int(rng.integers(2**31)), shape, roughness=0.03, meridians=18).mesh
+        write_ply(out / "spines" / f"{item}.ply", mesh.vertices, mesh.faces)
+        rows.append({"id": item, "distance_to_soma": round(rng.uniform(20, 200)), "type": kind + 1})
+    return Outcome(values={"rows": rows})

@@ -11,6 +11,10 @@ class NotEnoughDataError(NeuromorphError):
     """The input is sound, but there is too little of it for this analysis."""
 
 
+class MissingInputError(NeuromorphError):
+    """Raw data that a dataset should have are not there, so a run would erase their results."""
+
+
 def some_of(names: Iterable[str], most: int = 10) -> str:
     """The first names of a list, for a message, and how many more there are."""
     names = list(names)

@@ -18,11 +18,11 @@ import psutil
 from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.lock import locked
-from neuromorph.dataset.mirror import Mirror, dagster_home
+from neuromorph.dataset.mirror import Mirror, dagster_home, results_version
+from neuromorph.dataset.raw_tree import raw_listing
 from neuromorph.dataset.run import open_run
-from neuromorph.dataset.status import stale_work
-from neuromorph.dataset.watch import raw_listing, results_version
 from neuromorph.errors import NeuromorphError
+from neuromorph.pipeline.stages import STAGES
 
 LOOPBACK = "127.0.0.1"
 _STOP_SECONDS = 30
@@ -30,26 +30,44 @@ _STOP_SECONDS = 30
 
 @dataclass
 class RunReport(Findings):
-    """The findings, and the ids ``computed`` by each asset that did work."""
+    """The findings, and what the run did."""
 
     computed: dict[str, list[str]] = field(default_factory=dict)
+    """The ids computed by each asset that did work."""
+    removed: list[str] = field(default_factory=list)
+    """The items whose raw files are gone, and now their results too."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """The user's files that were in a result's way: where each was, and where it is now."""
 
 
 def run_dataset(
-    folder: str | Path = ".", *, scheduler: str | None = None, workers: int | None = None
+    folder: str | Path = ".",
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    prune: bool = False,
 ) -> RunReport:
-    """Bring every asset up to date, through Dagster, on local workers or a Dask ``scheduler``."""
+    """Bring every asset up to date, through Dagster, on local workers or a Dask ``scheduler``.
+
+    The results of a whole input that has vanished are removed only with ``prune``.
+    """
     dataset = Dataset.open(folder)
-    with open_run(dataset, scheduler=scheduler, workers=workers) as run:
+    with open_run(dataset, STAGES, scheduler=scheduler, workers=workers, prune=prune) as run:
         listing, mirror = raw_listing(dataset), Mirror.read(dataset)
-        unseen = mirror.results != results_version(dataset)
-        if unseen or stale_work(dataset, run.raw, run.parameters, run.digests):
+        if mirror.results != results_version(dataset, STAGES) or run.state.forecast().stale:
             _dagster_layer().execute(run)
         else:  # Nothing to do and nothing to tell Dagster, whose history stays free of empty runs.
             run.finish()
             mirror.raw = listing
             mirror.write(dataset)
-    return RunReport(**vars(gather_findings(run.manifests)), computed=run.computed)
+    findings = gather_findings({name: run.manifests[name] for name in STAGES})
+    findings.notes += run.notes
+    return RunReport(
+        **vars(findings),
+        computed={name: run.computed[name] for name in STAGES if name in run.computed},
+        removed=run.removed,
+        set_aside=run.keeper.set_aside,
+    )
 
 
 def serve_ui(

@@ -20,8 +20,9 @@ import xarray as xr
 from PIL import Image
 
 from neuromorph import make_demo, run_dataset
-from neuromorph.dataset.stages import STAGES, with_ancestors
+from neuromorph.dataset.stage import with_ancestors
 from neuromorph.io.ply import read_labelled_ply
+from neuromorph.pipeline.stages import STAGES
 
 RECORD = Path(__file__).with_suffix(".json")
 _TOLERANCE = 1e-4  # Of a column's norm.
@@ -119,7 +120,7 @@ if __name__ == "__main__":
     unowned = [
         f"{name}: {', '.join(columns[:5])}"
         for name, columns in changed(old, new).items()
-        if not raised & {stage.name for stage in with_ancestors([name])}
+        if not raised & {stage.name for stage in with_ancestors(STAGES, [name])}
     ]
     if unowned:
         sys.exit("\n".join(["These results changed, so raise the versions first.", *unowned]))

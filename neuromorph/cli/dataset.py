@@ -20,7 +20,7 @@ app = Typer()
 @app.command()
 def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
     """Make a dataset, with git and DVC set up."""
-    from neuromorph.dataset.scaffold import init_dataset
+    from neuromorph.project import init_dataset
 
     dataset = init_dataset(folder)
     echo(f"{dataset.root} is a dataset. Put meshes in data/raw/neurons, then `neuromorph run`.")
@@ -32,25 +32,30 @@ def run(
     as_json: AsJson = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    prune: Annotated[
+        bool, Option("--prune", help="Remove the results of a whole input that has vanished.")
+    ] = False,
 ) -> None:
     """Bring every asset up to date."""
     from neuromorph.launcher import run_dataset
 
-    report = run_dataset(folder, scheduler=scheduler, workers=workers)
+    report = run_dataset(folder, scheduler=scheduler, workers=workers, prune=prune)
     if as_json:
-        echo(json.dumps({"computed": report.computed, "failed": report.failed}, indent=1))
+        keys = ("computed", "failed", "removed", "set_aside")
+        echo(json.dumps({key: getattr(report, key) for key in keys}, indent=1))
     else:
         for asset, items in report.computed.items():
             echo(f"computed  {asset}: {some_of(items, 3) or 'its tables'}")
+        _print_losses(report.removed, report.set_aside)
         _print_findings(report)
-        echo("Done." if report.computed else "Everything is up to date.")
+        echo("Done." if report.computed or report.set_aside else "Everything is up to date.")
     raise Exit(1 if report.failed else 0)
 
 
 @app.command()
 def status(folder: DatasetFolder = Path(), as_json: AsJson = False) -> None:
     """Say what is stale and why, and what failed or needs review."""
-    from neuromorph.dataset.status import dataset_status
+    from neuromorph.project import dataset_status
 
     found = dataset_status(folder)
     if as_json:
@@ -60,7 +65,12 @@ def status(folder: DatasetFolder = Path(), as_json: AsJson = False) -> None:
         for why, items in _by_reason(reasons).items():
             echo(f"stale  {asset}: {some_of(items, 3)}: {why}")
     _print_findings(found)
-    echo("`neuromorph run` updates what is stale." if found.stale else "Everything is up to date.")
+    if found.refusal:
+        echo(f"`neuromorph run` would refuse: {found.refusal}.")
+    elif found.stale:
+        echo("`neuromorph run` updates what is stale.")
+    else:
+        echo("Everything is up to date.")
 
 
 @app.command()
@@ -96,10 +106,19 @@ def demo(
 @app.command(hidden=True)
 def step(name: str, folder: DatasetFolder = Path()) -> None:
     """Do one stage of dvc.yaml. A failed item does not fail it."""
-    from neuromorph.dataset.dvc_step import run_step
+    from neuromorph.project import run_step
 
-    if computed := run_step(folder, name):
-        echo(f"computed {json.dumps(computed)}")
+    done = run_step(folder, name)
+    if done.computed:
+        echo(f"computed {json.dumps(done.computed)}")
+    _print_losses(done.removed, done.keeper.set_aside)
+
+
+def _print_losses(removed: list[str], set_aside: dict[str, str]) -> None:
+    if removed:
+        echo(f"removed  the results of {some_of(removed, 50)}")
+    if set_aside:
+        echo(f"set aside  {some_of(set_aside, 3)}: look in set_aside/")
 
 
 def _print_findings(findings: "Findings") -> None:

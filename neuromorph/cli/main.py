@@ -1,6 +1,7 @@
 """The ``neuromorph`` program."""
 
 import errno
+import io
 import sys
 from typing import Annotated
 
@@ -40,6 +41,9 @@ def _options(
 
 def main() -> None:
     """Run a command. What stops it is told in one line, with exit code 2."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A path can hold bytes that are no text.
+            stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="neuromorph")
     except (NeuromorphError, OSError) as error:
@@ -51,7 +55,7 @@ def _explained(error: Exception) -> str:
     if not isinstance(error, OSError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return "the disk is full. Free some space and run again: finished items are kept"
+        return "the disk is full. Free some space and run again"
     return (
         f"{error.filename or 'a file'}: {error.strerror or error}. "
         "Check the path and its permissions"

@@ -24,18 +24,18 @@ def add_model_commands(app: Typer, kind: str) -> None:
         k: K = None,
         seed: options.Seed = None,
     ) -> None:
-        from neuromorph.loose.models import simulate_shapes
+        from neuromorph.standalone.stored_models import simulate_shapes
 
         parameters = options.parameters_from(None, simulation={"seed": seed})
-        outcome = simulate_shapes(kind, model, out, count, cluster, k, parameters)
-        print_notes(outcome.notes)
-        found = outcome.values
+        done = simulate_shapes(kind, model, out, count, cluster, k, parameters)
+        print_notes(done.notes)
+        found = done.values
         echo(f"{found['shapes']:,} {kind}s; {found['rejected_share']:.1%} of draws rejected: {out}")
 
     @app.command(help=f"Give new {kind}s their cluster, without refitting.")
     def assign(model: Model, table: options.Descriptors, out: options.Out, k: K = None) -> None:
-        from neuromorph.loose.models import assign_shapes
+        from neuromorph.standalone.stored_models import assign_shapes
 
-        outcome = assign_shapes(kind, model, table, out, k)
-        print_notes(outcome.notes)
-        echo(f"{outcome.values['assigned']:,} {kind}s: {out / 'assignments.csv'}")
+        done = assign_shapes(kind, model, table, out, k)
+        print_notes(done.notes)
+        echo(f"{done.values['assigned']:,} {kind}s: {out / 'assignments.csv'}")

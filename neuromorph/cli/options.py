@@ -9,7 +9,7 @@ from typer import Argument, Option
 from neuromorph.errors import NeuromorphError
 
 if TYPE_CHECKING:
-    from neuromorph.parameters import Parameters
+    from neuromorph.parameters import FileUnits, Parameters
 
 DatasetFolder = Annotated[Path, Option("-C", "--dataset", metavar="DIR", help="The dataset.")]
 Out = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder for the results.")]
@@ -40,11 +40,12 @@ def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameter
     return parse_parameters(values)
 
 
-def file_scale(scale: float | None, units: str | None, otherwise: float) -> float:
-    """µm per file unit, from ``--scale`` or ``--units``."""
+def file_units(scale: float | None, units: str | None, otherwise: "FileUnits") -> "FileUnits":
+    """The files' unit, from ``--scale`` or ``--units``."""
+    from neuromorph.parameters import FileUnits
     from neuromorph.units import scale_of
 
-    return otherwise if scale is None and units is None else scale_of(scale, units)
+    return otherwise if scale is None and units is None else FileUnits(scale=scale_of(scale, units))
 
 
 def k_range(span: str | None, keep: list[int] | None) -> dict[str, Any]:

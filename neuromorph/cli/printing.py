@@ -37,9 +37,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def conclude(verdicts: Mapping[str, Verdict], table: object) -> None:
+def conclude(flagged: Iterable[tuple[str, Verdict]], total: int, table: Path) -> None:
     """Name what is not ``ok``, count all by status, and exit with 1 if any failed."""
+    verdicts = dict(flagged)
     counts = Counter(verdict.status for verdict in verdicts.values())
+    counts["ok"] = total - len(verdicts)
     for status in WORST_FIRST[:2]:
         print_reasons(status, {i: v.reason for i, v in verdicts.items() if v.status == status})
     echo(f"{', '.join(f'{counts[s]:,} {s}' for s in reversed(WORST_FIRST))}: {table}")

@@ -33,13 +33,14 @@ def cut(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Repair neurons and cut out their somas."""
-    from neuromorph.loose.somas import cut_files
+    from neuromorph.standalone.somas import cut_files
 
     parameters = options.parameters_from(params, execution={"workers": workers})
-    factor = options.file_scale(scale, units, parameters.neuron_files.micrometres)
-    verdicts, notes = cut_files(meshes, out, parameters, factor, scheduler)
-    print_notes(notes)
-    conclude(verdicts, out / "somas.csv")
+    given = options.file_units(scale, units, parameters.neuron_files)
+    done = cut_files(meshes, out, parameters.model_copy(update={"neuron_files": given}), scheduler)
+    print_notes(done.notes)
+    somas = done.manifests["somas"]
+    conclude(somas.flagged("somas"), len(somas.items), out / "somas.csv")
 
 
 @app.command()
@@ -49,7 +50,7 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """RMSE in µm and volume of A over B, for two files or two folders."""
-    from neuromorph.loose.compare import compare_paths
+    from neuromorph.standalone.compare import compare_paths
 
     agreements, failed, notes = compare_paths(first, second)
     if as_json:
@@ -77,7 +78,7 @@ def model(
     params: options.Params = None,
 ) -> None:
     """Learn the somas' network, cluster them, and test the clusters."""
-    from neuromorph.loose.models import model_somas
+    from neuromorph.standalone.somas import model_somas
 
     parameters = options.parameters_from(
         params,
@@ -85,11 +86,11 @@ def model(
         soma_clusters=options.k_range(k, keep) | {"seed": seed},
         tests={"seed": seed},
     )
-    outcomes = model_somas(table, out, metadata, parameters)
+    done = model_somas(table, out, metadata, parameters)
     print_selection(out / "selection.csv")
     print_tests(out / "tests.csv")
-    print_notes(note for outcome in outcomes for note in outcome.notes)
-    found = {name: value for outcome in outcomes for name, value in outcome.values.items()}
+    print_notes(done.notes)
+    found = done.values
     again = "" if found["same_k_share"] is None else f" ({found['same_k_share']:.0%} of resamples)"
     echo(f"{found['modelled']:,} somas, {found['arcs']} arcs, K = {found['k']}{again}: {out}")
 

@@ -31,13 +31,15 @@ def measure(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Repair and measure spines."""
-    from neuromorph.loose.spines import measure_files
+    from neuromorph.standalone.spines import measure_files
 
     parameters = options.parameters_from(params, execution={"workers": workers})
-    factor = options.file_scale(scale, units, parameters.spine_files.micrometres)
-    verdicts, notes = measure_files(paths, out, parameters, factor, bases, surfaces, scheduler)
-    print_notes(notes)
-    conclude(verdicts, out / "spines.csv")
+    given = options.file_units(scale, units, parameters.spine_files)
+    parameters = parameters.model_copy(update={"spine_files": given})
+    done = measure_files(paths, out, parameters, bases, surfaces, scheduler)
+    print_notes(done.notes)
+    flagged = done.manifests["spine_descriptors"].flagged("spines")
+    conclude(flagged, done.values["spines"], out / "spines.csv")
 
 
 @app.command()
@@ -58,7 +60,7 @@ def cluster(
     params: options.Params = None,
 ) -> None:
     """Cluster spines with a Gaussian mixture."""
-    from neuromorph.loose.models import cluster_spines
+    from neuromorph.standalone.spines import cluster_spines
 
     chosen = {
         "covariance": covariance,
@@ -67,10 +69,10 @@ def cluster(
         "seed": seed,
     }
     parameters = options.parameters_from(params, spine_clusters=options.k_range(k, keep) | chosen)
-    outcome = cluster_spines(table, out, metadata, parameters)
+    done = cluster_spines(table, out, metadata, parameters)
     print_selection(out / "selection.csv")
-    print_notes(outcome.notes)
-    found = outcome.values
+    print_notes(done.notes)
+    found = done.values
     echo(f"{found['modelled']:,} spines, K = {found['k']}, {found['covariance']} covariance: {out}")
 
 
@@ -85,14 +87,14 @@ def analyse(
     params: options.Params = None,
 ) -> None:
     """Test and explain clusters, and ask if they are separate."""
-    from neuromorph.loose.models import analyse_spines
+    from neuromorph.standalone.spines import analyse_spines
 
     seeds = {section: {"seed": seed} for section in ("tests", "rules", "spine_clusters")}
     parameters = options.parameters_from(params, **seeds)
-    outcomes = analyse_spines(table, assignments, out, metadata, dendrites, parameters)
+    done = analyse_spines(table, assignments, out, metadata, dendrites, parameters)
     print_tests(out / "tests.csv")
-    print_notes(dict.fromkeys(note for outcome in outcomes for note in outcome.notes))
-    found = {name: value for outcome in outcomes for name, value in outcome.values.items()}
+    print_notes(done.notes)
+    found = done.values
     if found["rules"]:
         echo(f"{found['rules']} rules, with a mean F1 of {found['mean_f1']:.2f} on unseen spines")
     echo(f"{found['verdict']}: {found['clusters']} clusters in {found['modes']} mode(s): {out}")

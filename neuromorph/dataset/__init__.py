@@ -1,1 +1,1 @@
-"""A dataset on disk: its stages, its manifests, and the run that keeps it up to date."""
+"""The engine: manifests, staleness and the ownership of files. It names no stage."""

@@ -13,13 +13,13 @@ class Journal:
     def __init__(self, dataset: Dataset, asset: str) -> None:
         self._path = dataset.local / "journal" / f"{asset}.jsonl"
 
-    def read(self) -> dict[str, Record]:
-        """The last record of each item."""
-        records = {}
+    def read(self) -> list[tuple[str, Record]]:
+        """Each item's records, oldest first. The cohort's id is empty."""
+        records = []
         for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            with suppress(ValueError, KeyError, TypeError):  # A line cut short by a kill.
+            with suppress(ValueError, KeyError, TypeError, AttributeError):  # Cut short by a kill.
                 item, stored = json.loads(line)
-                records[item] = Record.from_json(stored)
+                records.append((item, Record.from_json(stored)))
         return records
 
     def append(self, item: str, record: Record) -> None:

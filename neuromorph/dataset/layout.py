@@ -1,15 +1,18 @@
 """Where things are in a dataset's folder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import place_in
 
 RAW = "data/raw"
 DERIVED = "data/derived"
 RECIPES = f"{DERIVED}/recipes.json"
 METRICS = "metrics.json"
 PARAMS = "params.yaml"
+SET_ASIDE = "set_aside"
 LOCAL_STATE = ".neuromorph"
 
 
@@ -30,15 +33,20 @@ class Dataset:
             )
         return cls(root)
 
-    @property
+    @cached_property
     def raw(self) -> Path:
         """The user's files, which are only ever read."""
         return self.root / RAW
 
+    @cached_property
+    def derived(self) -> Path:
+        """The assets' folders."""
+        return self.root / DERIVED
+
     @property
     def scratch(self) -> Path:
         """Unfinished work. Beside the results, so that a rename can put it in place."""
-        return self.root / DERIVED / ".scratch"
+        return self.derived / ".scratch"
 
     @property
     def local(self) -> Path:
@@ -47,4 +55,8 @@ class Dataset:
 
     def folder(self, asset: str) -> Path:
         """The folder that an asset owns."""
-        return self.root / DERIVED / asset
+        return self.derived / asset
+
+    def place(self, path: Path) -> str:
+        """A path as from the dataset's folder, or whole if it lies outside."""
+        return place_in(self.root, path)

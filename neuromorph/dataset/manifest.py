@@ -6,6 +6,7 @@ The manifests are the truth about a dataset, and DVC versions them with the resu
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 COHORT = "cohort"
 """What the work on all of an asset's items together is called in reports."""
+_NO_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Record:
         fingerprint = stored["fingerprint"] and Fingerprint(**stored["fingerprint"])
         return cls(fingerprint, outcome, dict(stored["outputs"]))
 
+    def as_stored(self) -> "Record":
+        """The record as a later run will read it, so that what follows does not depend on which."""
+        return Record.from_json(json.loads(json.dumps(self.to_json(), sort_keys=True)))
+
 
 def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
     """An outcome as it is stored, less its empty parts."""
@@ -87,10 +93,19 @@ class Manifest:
         return self.cohort.outcome if self.cohort else Outcome()
 
     @property
+    def records(self) -> list[Record]:
+        """Those of the items, and the cohort's."""
+        return [*self.items.values(), *([self.cohort] if self.cohort else [])]
+
+    @cached_property
     def outputs(self) -> dict[str, str]:
         """Every entry of the asset's folder, less the manifest, with its hash."""
-        records = [*self.items.values(), *([self.cohort] if self.cohort else [])]
-        return {name: digest for record in records for name, digest in record.outputs.items()}
+        return {name: digest for record in self.records for name, digest in record.outputs.items()}
+
+    @property
+    def has_transient_error(self) -> bool:
+        """Whether any of its work must be tried again."""
+        return any(record.fingerprint is None for record in self.records)
 
     @property
     def text(self) -> str:
@@ -123,7 +138,7 @@ def read_manifest(dataset: Dataset, asset: str) -> Manifest:
             )
         items = {item: Record.from_json(record) for item, record in stored["items"].items()}
         return Manifest(items, stored["cohort"] and Record.from_json(stored["cohort"]))
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+    except (*_NO_FILE, ValueError, KeyError, TypeError, AttributeError):
         return Manifest()
 
 

@@ -4,7 +4,10 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.manifest import data_version
+from neuromorph.dataset.stage import Stages
 from neuromorph.io.files import write_atomically
 
 
@@ -20,13 +23,20 @@ class Mirror:
     def read(cls, dataset: Dataset) -> "Mirror":
         """The stored state; an empty one if Dagster has been told nothing."""
         try:
-            return cls(**json.loads(_path(dataset).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+            mirror = cls(**json.loads(_path(dataset).read_bytes()))
+            mirror.partitions = {unit: dict(items) for unit, items in mirror.partitions.items()}
+            return mirror
+        except (FileNotFoundError, ValueError, TypeError, AttributeError):
             return cls()
 
     def write(self, dataset: Dataset) -> None:
         """Store the state."""
         write_atomically(_path(dataset), json.dumps(asdict(self)))
+
+
+def results_version(dataset: Dataset, stages: Stages) -> str:
+    """A hash of all the manifests."""
+    return digest_of([data_version(dataset, name) for name in stages])
 
 
 def dagster_home(dataset: Dataset) -> Path:

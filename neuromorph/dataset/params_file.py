@@ -8,23 +8,17 @@ from typing import Any
 
 from pydantic import ValidationError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
+from neuromorph.io.yaml_files import load_yaml
 from neuromorph.parameters import Parameters
 
 
 def read_parameters(path: str | Path) -> Parameters:
     """The parameters in a YAML file. A key that it leaves out has its default."""
     with naming(Path(path)):
-        try:
-            content = YAML(typ="safe", pure=True).load(Path(path).read_bytes()) or {}
-        except YAMLError as error:
-            problem = " ".join(str(getattr(error, "problem", error)).split())
-            mark = getattr(error, "problem_mark", None)
-            place = f"line {mark.line + 1}: " if mark else ""
-            raise NeuromorphError(f"{place}{problem}. Correct the YAML") from error
+        content = load_yaml(Path(path), YAML(typ="safe", pure=True)) or {}
         if not isinstance(content, dict):
             raise NeuromorphError("it must hold sections of keys, as `neuromorph init` writes them")
         return parse_parameters({name: keys or {} for name, keys in content.items()})

@@ -1,141 +1,167 @@
-"""Bring assets up to date. Dagster and DVC both call this, and it knows neither."""
+"""Bring assets up to date. Dagster, DVC and the standalone commands all call this."""
 
-import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
-from neuromorph.dataset.digests import Digests
-from neuromorph.dataset.dvc_files import write_metrics, write_recipes
+from neuromorph.dataset.digests import digest_of_bytes
+from neuromorph.dataset.dvc_files import adopt_metrics, write_metrics, write_recipes
 from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.lock import locked
 from neuromorph.dataset.manifest import COHORT, MANIFEST, Manifest, Record
+from neuromorph.dataset.missing_inputs import check_inputs, check_pulled, remember_pruned_links
+from neuromorph.dataset.ownership import Keeper
 from neuromorph.dataset.params_file import read_parameters
-from neuromorph.dataset.raw import RawData
-from neuromorph.dataset.stage import Stage
-from neuromorph.dataset.stages import STAGES, with_ancestors
+from neuromorph.dataset.raw_tree import RawTree
+from neuromorph.dataset.stage import Stages, with_ancestors
 from neuromorph.dataset.staleness import StagePlan, Stale
-from neuromorph.io.files import move_into, write_atomically
-from neuromorph.parameters import Parameters
+from neuromorph.dataset.state import State
 from neuromorph.progress import with_progress
 from neuromorph.verdict import Outcome
 from neuromorph.workers.pool import Pool
 from neuromorph.workers.task import Result, Task
 
+Key = tuple[StagePlan, str]
+"""A stage's plan and one of its items. The cohort's id is empty."""
 
-@dataclass
+
 class Run:
-    """One run's hold on a dataset. Get it from ``open_run``."""
+    """One run's hold on a dataset."""
 
-    dataset: Dataset
-    parameters: Parameters
-    pool: Pool
-    raw: RawData
-    digests: Digests
-    manifests: dict[str, Manifest] = field(default_factory=dict)
-    """Of the assets that are up to date."""
-    computed: dict[str, list[str]] = field(default_factory=dict)
-    """The ids computed by each asset that did work."""
+    def __init__(self, state: State, pool: Pool) -> None:
+        self.state = state
+        self.dataset = state.dataset
+        self.pool = pool
+        self.keeper = Keeper(state.dataset, state.digests)
+        self.manifests: dict[str, Manifest] = {}
+        """Of the assets that are up to date."""
+        self.computed: dict[str, list[str]] = {}
+        """The ids computed by each asset that did work."""
+        self.removed: list[str] = []
+        """The items whose raw files are gone, and now their results too."""
+        self.notes: list[str] = []
+        """What is to be said of this copy of the dataset, and so is in no manifest."""
 
     def update(self, *assets: str) -> None:
         """Bring these assets, or all, up to date, and before them all that they are made from."""
-        for stage in with_ancestors(assets or STAGES):
-            if stage.name not in self.manifests:
-                self._update(stage)
+        wanted = with_ancestors(self.state.stages, assets or self.state.stages)
+        while waiting := [stage for stage in wanted if stage.name not in self.manifests]:
+            ready = (s for s in waiting if all(u.name in self.manifests for u in s.upstream))
+            self._update([self.state.plan(stage, self.manifests) for stage in ready])
 
     def finish(self) -> None:
         """Bring everything up to date, with the files that DVC compares."""
         self.update()
-        write_recipes(self.dataset, self.parameters)
-        write_metrics(self.dataset, self.manifests)
-
-    def _update(self, stage: Stage) -> None:
-        plan = StagePlan(
-            stage, self.dataset, self.raw, self.parameters, self.manifests, self.digests
-        )
-        items = plan.items()
-        stale = {item: state for item, state in items.items() if isinstance(state, Stale)}
-        done = self._do(plan, stale, self.parameters.execution.item_timeout)
-        records = {item: s if isinstance(s, Record) else done[item] for item, s in items.items()}
-
-        cohort = plan.cohort(records)
-        cohort_ran = isinstance(cohort, Stale) and isinstance(cohort.work, Task)
-        if isinstance(cohort, Stale):
-            cohort = self._do(plan, {"": cohort}, self.parameters.execution.cohort_timeout)[""]
-        manifest = Manifest(records, cohort)
-        self._commit(plan, manifest)
-        if stale or records.keys() != plan.stored.items.keys():
-            self.computed[stage.name] = list(stale)
-        elif cohort_ran and not cohort.outcome.skipped:
-            self.computed[stage.name] = [] if stage.unit else [COHORT]
-        self.manifests[stage.name] = manifest
-
-    def _do(self, plan: StagePlan, stale: Mapping[str, Stale], timeout: float) -> dict[str, Record]:
-        done = {
-            item: _as_stored(Record(state.fingerprint, state.work))
-            for item, state in stale.items()
-            if isinstance(state.work, Outcome)
-        }
-        tasks = {item: state.work for item, state in stale.items() if isinstance(state.work, Task)}
-        results = self.pool.run(tasks, plan.inputs.parameters, timeout)
-        for item, result in with_progress(results, len(tasks), plan.stage.name):
-            if plan.fingerprint(tasks[item]) != stale[item].fingerprint:
-                done[item] = self._keep(
-                    plan, item, Result.of_fault("its input changed mid-run"), None
-                )
-            else:
-                done[item] = self._keep(plan, item, result, stale[item])
-        return done
-
-    def _keep(self, plan: StagePlan, item: str, result: Result, stale: Stale | None) -> Record:
-        """Put a result's files in place, and its record in the journal."""
-        made = sorted(result.folder.iterdir()) if result.folder else []
-        record = Record(
-            stale.fingerprint if stale and not result.passing_fault else None,
-            result.outcome,
-            {path.name: self.digests.of(path) for path in made},
-        )
-        if item:  # First: a record without its files is merely stale.
-            plan.journal.append(item, record)
-        if result.folder:
-            move_into(result.folder, plan.folder)
-        return _as_stored(record)
-
-    def _commit(self, plan: StagePlan, manifest: Manifest) -> None:
-        """Write the manifest, and take away whatever it does not list."""
-        self.dataset.scratch.mkdir(parents=True, exist_ok=True)
-        if manifest != plan.stored:
-            write_atomically(plan.folder / MANIFEST, manifest.text, self.dataset.scratch)
-        plan.journal.clear()
-        listed = {MANIFEST, *manifest.outputs}
-        for entry in plan.folder.iterdir():
-            if entry.name not in listed:
-                entry.replace(self.dataset.scratch / f"{plan.stage.name}.{entry.name}"[:200])
+        write_recipes(self.state, self.keeper)
+        write_metrics(self.state, self.keeper, self.manifests)
 
     def remember_digests(self) -> None:
         """Hash the new outputs where they now lie, so that the next run need not read them."""
         for asset in self.computed:
             for name in self.manifests[asset].outputs:
-                self.digests.of(self.dataset.folder(asset) / name)
-        self.digests.save()
+                self.state.digests.of(self.dataset.folder(asset) / name)
+        self.state.digests.save()
+
+    def _update(self, plans: Sequence[StagePlan]) -> None:
+        """Stages that do not need one another share the workers."""
+        execution = self.state.parameters.execution
+        items = {(plan, item): state for plan in plans for item, state in plan.items.items()}
+        done = self._settle(items, execution.item_timeout)
+        records = {plan: {item: done[plan, item] for item in plan.items} for plan in plans}
+        cohorts = {(plan, ""): plan.cohort(records[plan]) for plan in plans}
+        done = self._settle(cohorts, execution.cohort_timeout)
+        for plan in plans:
+            manifest = Manifest(records[plan], done[plan, ""])
+            self._commit(plan, manifest)
+            self._tally(plan, manifest, cohorts[plan, ""])
+
+    def _settle(self, states: Mapping[Key, Record | Stale], timeout: float) -> dict[Key, Record]:
+        """The record of each, once what is stale has been done."""
+        records = {key: state for key, state in states.items() if isinstance(state, Record)}
+        stale = {key: state for key, state in states.items() if isinstance(state, Stale)}
+        tasks = {key: state.work for key, state in stale.items() if isinstance(state.work, Task)}
+        for key, state in stale.items():
+            if isinstance(state.work, Outcome):
+                records[key] = Record(state.fingerprint, state.work).as_stored()
+        title = ", ".join(dict.fromkeys(plan.stage.name for plan, _ in tasks))
+        for key, result in with_progress(self.pool.run(tasks, timeout), len(tasks), title):
+            if key[0].fingerprint(tasks[key]) != stale[key].fingerprint:
+                result = Result.of_transient_error("its input changed mid-run")
+            records[key] = self._keep(*key, result, stale[key])
+        return records
+
+    def _keep(self, plan: StagePlan, item: str, result: Result, stale: Stale) -> Record:
+        """Put a result's record in the journal, and its files in place."""
+        made = sorted(result.folder.iterdir()) if result.folder else []
+        outputs = {path.name: self.state.digests.of(path) for path in made}
+        record = Record(None if result.transient else stale.fingerprint, result.outcome, outputs)
+        plan.journal.append(item, record)  # First: a record without its files is merely stale.
+        for path in made:
+            written = {outputs[path.name], *plan.written.get(path.name, ())}
+            self.keeper.put(path, plan.folder / path.name, written)
+        return record.as_stored()
+
+    def _commit(self, plan: StagePlan, manifest: Manifest) -> None:
+        """Take away whatever the manifest does not list, and write it."""
+        # In this order, so that until a file has gone there is a record that it is ours.
+        for name in plan.unlisted(manifest):
+            self.keeper.remove(plan.folder / name, plan.written.get(name, ()))
+        if manifest != plan.stored:
+            written = [digest_of_bytes(plan.stored.text.encode())]
+            self.keeper.write(plan.folder / MANIFEST, manifest.text, written)
+        plan.journal.clear()
+        self.manifests[plan.stage.name] = manifest
+
+    def _tally(self, plan: StagePlan, manifest: Manifest, cohort: Record | Stale) -> None:
+        stage = plan.stage
+        stale = [item for item, state in plan.items.items() if isinstance(state, Stale)]
+        cohort_ran = isinstance(cohort, Stale) and isinstance(cohort.work, Task)
+        if stale or manifest.items.keys() != plan.stored.items.keys():
+            self.computed[stage.name] = stale
+        elif cohort_ran and not manifest.summary.skipped:
+            self.computed[stage.name] = [] if stage.unit else [COHORT]
+        if not stage.upstream and stage.name in self.computed:
+            self.removed += _removed(plan.stored, manifest)
 
 
 @contextmanager
 def open_run(
-    dataset: Dataset, *, scheduler: str | None = None, workers: int | None = None
+    dataset: Dataset,
+    stages: Stages,
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    prune: bool = False,
+    retry: Container[str] | None = None,
 ) -> Iterator[Run]:
-    """Wait for the dataset's lock, and hold it for one run."""
+    """Wait for the dataset's lock, and hold it for one run.
+
+    Unless told to ``prune``, refuse a dataset whose input has gone missing.
+    """
+    if not prune:
+        check_pulled(dataset, stages)  # Before the lock, whose file would be a change.
     with locked(dataset):
-        parameters = read_parameters(dataset.root / PARAMS)
-        execution = parameters.execution.model_copy(update={"workers": workers} if workers else {})
+        state = State(dataset, stages, read_parameters(dataset.root / PARAMS), retry=retry)
+        tree = RawTree.of(dataset)
+        if not prune:
+            check_inputs(state, tree)
+        remember_pruned_links(dataset, tree)
+        adopt_metrics(state)
         shutil.rmtree(dataset.scratch, ignore_errors=True)
-        with Pool(dataset.scratch, execution, scheduler) as pool:
-            run = Run(dataset, parameters, pool, RawData(dataset.raw), Digests(dataset))
+        workers = workers or state.parameters.execution.workers
+        with Pool(dataset.scratch, workers, scheduler) as pool:
+            run = Run(state, pool)
+            run.notes += tree.notes
             yield run
             run.remember_digests()
 
 
-def _as_stored(record: Record) -> Record:
-    """The record as a later run will read it, so that what follows does not depend on which."""
-    return Record.from_json(json.loads(json.dumps(record.to_json(), sort_keys=True)))
+def _removed(before: Manifest, now: Manifest) -> Iterator[str]:
+    """The items that an input stage no longer lists, and the lost ``parts`` of the rest."""
+    for item, record in before.items.items():
+        if item not in now.items:
+            yield item
+        elif "parts" in (values := now.items[item].outcome.values):
+            kept = dict(values["parts"])
+            parts = record.outcome.values.get("parts", ())
+            yield from (f"{item}/{name}" for name, _ in parts if name not in kept)

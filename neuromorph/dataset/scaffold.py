@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from neuromorph.dataset.dvc_files import pipeline_text
+from neuromorph.dataset.dvc_files import write_pipeline
 from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.params_file import parameters_text
+from neuromorph.dataset.stage import Stages
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import write_atomically
 from neuromorph.parameters import Parameters
@@ -29,32 +30,26 @@ concurrency:
 _DVC_SETTINGS = "[core]\n    analytics = false\n    check_update = false\n"
 
 
-def init_dataset(
-    folder: str | Path, parameters: Parameters | None = None, *, versioned: bool = True
-) -> Dataset:
-    """Set a folder up as a dataset, with git and DVC if ``versioned``. Nothing in it is lost."""
-    root = Path(folder).resolve()
+def set_up_dataset(
+    dataset: Dataset, stages: Stages, parameters: Parameters, versioned: bool
+) -> None:
+    """Write the set-up files that are missing, and put these stages in ``dvc.yaml``."""
+    root = dataset.root
     if versioned and not shutil.which("git"):
         raise NeuromorphError(
             "git is not installed, and a dataset is versioned with it. Install git"
         )
-    for name in ("neurons", "spines"):
-        (root / "data" / "raw" / name).mkdir(parents=True, exist_ok=True)
+    write_pipeline(dataset, stages)
     defaults = {
-        PARAMS: parameters_text(parameters or Parameters()),
+        PARAMS: parameters_text(parameters),
         "dagster.yaml": DAGSTER_SETTINGS,
         "data/.gitignore": "/raw\n/derived\n",
     }
     for name, text in defaults.items():
-        if not (root / name).exists():
+        if not os.path.lexists(root / name):
             write_atomically(root / name, text)
-    pipeline = root / "dvc.yaml"
-    write_atomically(
-        pipeline, pipeline_text(pipeline.read_text("utf-8") if pipeline.exists() else "")
-    )
     if versioned:
         _set_up_versioning(root)
-    return Dataset(root)
 
 
 def _set_up_versioning(root: Path) -> None:
@@ -63,6 +58,8 @@ def _set_up_versioning(root: Path) -> None:
     if not (root / ".dvc").exists():
         _call(root, sys.executable, "-P", "-m", "dvc", "init", "--quiet")
         write_atomically(root / ".dvc" / "config", _DVC_SETTINGS)
+        # `dvc init` has staged the file as it was, with analytics on.
+        _call(root, "git", "add", "--force", ".dvc/config")
 
 
 def _call(root: Path, *command: str) -> None:

@@ -1,22 +1,25 @@
 """Compare the work that a stage plans with the work on record."""
 
+import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
-from neuromorph.dataset.digests import Digests, digest_of
+from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.journal import Journal
-from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import (
+    MANIFEST,
     Fingerprint,
     Manifest,
     Record,
     outcome_to_json,
-    read_manifest,
 )
-from neuromorph.dataset.raw import RawData
-from neuromorph.dataset.stage import Inputs, Records, Stage, Work
-from neuromorph.parameters import Parameters
+from neuromorph.dataset.stage import Inputs, PendingError, Plan, Records, Stage, Work
+from neuromorph.errors import NotEnoughDataError
+from neuromorph.io.files import is_clutter
 from neuromorph.verdict import Outcome
+from neuromorph.workers.task import Task
 
 
 @dataclass(frozen=True)
@@ -24,34 +27,31 @@ class Stale:
     """``work`` that must be done, and ``why``."""
 
     work: Work
-    fingerprint: Fingerprint
+    fingerprint: Fingerprint | None
     why: str
 
 
 class StagePlan:
-    """One stage's work in one dataset, as things stand."""
+    """One stage's work in one dataset, as things stand.
 
-    def __init__(
-        self,
-        stage: Stage,
-        dataset: Dataset,
-        raw: RawData,
-        parameters: Parameters,
-        manifests: Mapping[str, Manifest],
-        digests: Digests,
-    ) -> None:
-        upstream = {name: manifests[name] for name in stage.upstream}
-        self.inputs = Inputs(dataset, raw, stage.own_parameters(parameters), upstream, digests)
-        self.stage, self.folder = stage, dataset.folder(stage.name)
-        self.stored = read_manifest(dataset, stage.name)
-        self.journal = Journal(dataset, stage.name)
-        self.has_input = bool(stage.needs.is_met(raw))
-        self._parameters = stage.parameters_digest(parameters)
+    Unless it may ``retry``, work that met a transient error stays as it is on record.
+    """
 
-    def items(self) -> dict[str, Record | Stale]:
+    def __init__(self, stage: Stage, inputs: Inputs, stored: Manifest, retry: bool = True) -> None:
+        self.stage = stage
+        self.stored = stored
+        self.folder = inputs.dataset.folder(stage.name)
+        self.journal = Journal(inputs.dataset, stage.name)
+        self._inputs = inputs
+        self._retry = retry
+        self._journalled = self.journal.read()
+        self._parameters = stage.parameters_digest(inputs.parameters)
+        self._plan = _planned(stage, inputs)
+
+    @cached_property
+    def items(self) -> Mapping[str, Record | Stale]:
         """For each item, its record if that still holds, or else the work to do."""
-        planned = self.stage.plan_items(self.inputs) if self.has_input else {}
-        finished = self.journal.read()
+        planned, finished = self._plan.items, dict(self._journalled)
         return {
             item: self._check(planned[item], self.stored.items.get(item), finished.get(item))
             for item in sorted(planned)
@@ -59,20 +59,36 @@ class StagePlan:
 
     def cohort(self, records: Records) -> Record | Stale:
         """The same for the cohort, given the records of all items."""
-        if not self.has_input:
-            return self._check(Outcome(skipped=self.stage.needs.reason), self.stored.cohort)
-        return self._check(self.stage.plan_cohort(self.inputs, records), self.stored.cohort)
+        journalled = dict(self._journalled).get("")
+        return self._check(self._plan.cohort(records), self.stored.cohort, journalled)
 
-    def fingerprint(self, work: Work) -> Fingerprint:
+    def fingerprint(self, work: Task | Outcome) -> Fingerprint:
         """What this work would be done from, now."""
         if isinstance(work, Outcome):
             return Fingerprint(self.stage.version, "", digest_of(outcome_to_json(work)))
-        inputs = self.inputs.digests.of_arguments(work.arguments)
+        inputs = self._inputs.digests.of_arguments(work.arguments)
         return Fingerprint(self.stage.version, self._parameters, inputs)
 
+    @cached_property
+    def written(self) -> Mapping[str, set[str]]:
+        """For each name in the folder, the hashes of what earlier runs wrote there."""
+        hashes = defaultdict(set)
+        for outputs in (self.stored.outputs, *(record.outputs for _, record in self._journalled)):
+            for name, digest in outputs.items():
+                hashes[name].add(digest)
+        return hashes
+
+    def unlisted(self, manifest: Manifest) -> list[str]:
+        """What the folder holds beside this manifest's outputs and other programs' clutter."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else ()
+        extra = (name for name in names if name != MANIFEST and name not in manifest.outputs)
+        return sorted(name for name in extra if name in self.written or not is_clutter(name))
+
     def _check(
-        self, work: Work, stored: Record | None, journalled: Record | None = None
+        self, work: Work, stored: Record | None, journalled: Record | None
     ) -> Record | Stale:
+        if isinstance(work, PendingError):
+            return Stale(work, None, f"follows {work}")
         wanted = self.fingerprint(work)
         if journalled and not self._objection(journalled, wanted):
             return journalled
@@ -82,7 +98,7 @@ class StagePlan:
 
     def _objection(self, record: Record, wanted: Fingerprint) -> str:
         if record.fingerprint is None:
-            return "the last try met a passing fault"
+            return "the last try met a transient error" if self._retry else ""
         if record.fingerprint.version != wanted.version:
             return f"the stage went from version {record.fingerprint.version} to {wanted.version}"
         if record.fingerprint.inputs != wanted.inputs:
@@ -90,6 +106,17 @@ class StagePlan:
         if record.fingerprint.parameters != wanted.parameters:
             return f"parameters changed ({', '.join(self.stage.parameters)})"
         for name, digest in record.outputs.items():
-            if self.inputs.digests.of(self.folder / name) != digest:
+            if self._inputs.digests.of(os.path.join(self.folder, name)) != digest:
                 return f"its output {name} is missing or was changed"
         return ""
+
+
+def _planned(stage: Stage, inputs: Inputs) -> Plan:
+    work: Plan | Work
+    try:
+        work = stage.plan(inputs)
+    except NotEnoughDataError as error:
+        work = Outcome(skipped=str(error))
+    except PendingError as error:
+        work = error
+    return work if isinstance(work, Plan) else Plan(cohort=lambda _: work)

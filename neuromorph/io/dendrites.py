@@ -9,7 +9,6 @@ from typing import Any
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import as_id
 from neuromorph.io.listing import VRML_SUFFIXES, index_by_id, list_meshes, mesh_id, mesh_suffix
-from neuromorph.io.metadata import FileScales
 from neuromorph.io.tables import Table
 
 BASE_COLUMNS = ("base_x", "base_y", "base_z")
@@ -21,7 +20,7 @@ class Dendrite:
 
     spines: dict[str, Path] = field(default_factory=dict)
     vrml: Path | None = None
-    clashes: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
     insertion_points: Path | None = None
     surface: Path | None = None
 
@@ -31,37 +30,25 @@ class Dendrites:
     """Those ``found``, those that cannot be used with the reason, and files of no use."""
 
     found: dict[str, Dendrite] = field(default_factory=dict)
-    clashes: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
     unknown: list[Path] = field(default_factory=list)
+    attached: list[str] = field(default_factory=list)
+    """The names of the attached folders that hold any mesh."""
 
     def attach(self, insertion_points: Path | None, surfaces: Path | None) -> None:
         """Give each dendrite the files of its name in these folders."""
         for folder, part in ((insertion_points, "insertion_points"), (surfaces, "surface")):
             if folder:
                 listing = list_meshes(folder)
+                if listing.files:
+                    self.attached.append(folder.name.lower())
                 self.unknown += listing.unknown
                 self.unknown += [p for name, p in listing.files.items() if name not in self.found]
-                self.clashes |= {
-                    n: why for n, why in listing.clashes.items() if self.found.pop(n, None)
+                self.unusable |= {
+                    n: why for n, why in listing.unusable.items() if self.found.pop(n, None)
                 }
                 for name in listing.files.keys() & self.found.keys():
                     setattr(self.found[name], part, listing.files[name])
-
-    def arguments(self, spines: Table, dendrites: Table, scale: float) -> dict[str, dict[str, Any]]:
-        """For each dendrite, all that its repair depends on: no other cell of the two tables."""
-        spine_scales, dendrite_scales = FileScales(spines), FileScales(dendrites)
-        bases, scales = _by_dendrite(_base_points(spines)), _by_dendrite(spine_scales.given())
-        return {
-            name: {
-                "dendrite": name,
-                **vars(dendrite),
-                "spines": list(dendrite.spines.items()),
-                "bases": bases[name],
-                "scales": scales[name],
-                "scale": dendrite_scales.of(name, scale),
-            }
-            for name, dendrite in self.found.items()
-        }
 
 
 def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendrites:
@@ -72,6 +59,8 @@ def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendri
     for path in paths:
         if path.is_dir():
             named[path] = as_id(path.name)
+        elif not path.exists():
+            result.unknown.append(path)
         elif mesh_suffix(path) in VRML_SUFFIXES:
             named[path] = mesh_id(path)
         elif single_spines:
@@ -81,7 +70,7 @@ def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendri
     singles = defaultdict(list, {folder: s for folder, s in singles.items() if folder not in named})
     named |= {folder: as_id(folder.name) for folder in singles}
     listing = index_by_id((name, path) for path, name in named.items())
-    result.clashes = listing.clashes
+    result.unusable = listing.unusable
     for name, path in listing.files.items():
         if not path.is_dir() and path not in singles:
             result.found[name] = Dendrite(vrml=path)
@@ -92,12 +81,13 @@ def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendri
             else list_meshes(path)
         )
         result.unknown += own.unknown
-        if own.files or own.clashes:
-            result.found[name] = Dendrite(own.files, clashes=own.clashes)
+        if own.files or own.unusable:
+            result.found[name] = Dendrite(own.files, unusable=own.unusable)
     return result
 
 
-def _base_points(table: Table) -> dict[str, list[float]]:
+def base_points(table: Table) -> dict[str, list[float]]:
+    """The bases that a table gives, by spine."""
     axes = [table.numbers_by_id(column) for column in BASE_COLUMNS]
     given = {item for axis in axes for item in axis}
     if partial := sorted(item for item in given if not all(item in axis for axis in axes)):
@@ -108,7 +98,8 @@ def _base_points(table: Table) -> dict[str, list[float]]:
     return {item: [axis[item] for axis in axes] for item in axes[0]}
 
 
-def _by_dendrite(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def by_dendrite(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Values by ``dendrite/spine``, grouped. A dendrite that has none gets an empty group."""
     grouped: dict[str, dict[str, Any]] = defaultdict(dict)
     for item, value in values.items():
         dendrite, _, spine = item.partition("/")

@@ -1,6 +1,5 @@
 """Checks on input files, and writes that never leave half a file."""
 
-import os
 import unicodedata
 import uuid
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except NeuromorphError as error:
-        raise type(error)(f"{path.name}: {error}") from error
+        raise type(error)(f"{printable(path.name)}: {error}") from error
 
 
 def check_file(path: Path, max_bytes: int) -> None:
@@ -55,7 +54,19 @@ def is_clutter(name: str) -> bool:
 
 def as_id(text: str) -> str:
     """An id as typed, with accents in one encoding: macOS stores file names in the other."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", printable(text).strip())
+
+
+def printable(text: str) -> str:
+    r"""Text that may hold a file's name, with any byte that is not UTF-8 spelled as in ``\xe9``."""
+    if text.isascii():
+        return text
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def place_in(folder: Path, path: Path) -> str:
+    """A path as from a folder, or whole if it lies outside. ``folder / place`` gives it back."""
+    return path.as_posix().removeprefix(f"{folder.as_posix()}/")
 
 
 def write_atomically(path: Path, content: str | bytes, scratch: Path | None = None) -> None:
@@ -73,16 +84,3 @@ def write_atomically(path: Path, content: str | bytes, scratch: Path | None = No
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-def move_into(source: Path, folder: Path) -> None:
-    """Move each entry of ``source`` into ``folder``, whole.
-
-    What it replaces stays in ``source``.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    for entry in sorted(source.iterdir()):
-        target = folder / entry.name
-        if target.is_dir() or (entry.is_dir() and target.exists()):
-            target.rename(source / uuid.uuid4().hex)
-        os.replace(entry, target)

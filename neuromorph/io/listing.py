@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from neuromorph.errors import NeuromorphError
-from neuromorph.io.files import as_id, is_clutter
+from neuromorph.io.files import as_id, is_clutter, printable
 
 VRML_SUFFIXES = (".vrml", ".wrl", ".iv", ".vrml.gz", ".wrl.gz", ".iv.gz", ".wrz")
 MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", *VRML_SUFFIXES)
@@ -15,10 +14,10 @@ MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", *VRML_SUFFIXES)
 
 @dataclass
 class Listing:
-    """Files by id; ids that several files claim, with the message; and what else was there."""
+    """Files by id; ids that cannot be used, with the reason; and what else was there."""
 
     files: dict[str, Path] = field(default_factory=dict)
-    clashes: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
     unknown: list[Path] = field(default_factory=list)
 
 
@@ -35,10 +34,6 @@ def mesh_id(path: Path) -> str:
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, less the clutter; nothing if it is missing."""
-    if folder.is_symlink() and not folder.exists():  # Taken as empty, its results would be removed.
-        raise NeuromorphError(
-            f"{folder} links to something that is not there. Mount it, or unlink it"
-        )
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(
         (path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name)
@@ -52,7 +47,7 @@ def natural(name: str) -> tuple[list[str], str]:
 
 def find_entry(folder: Path, *names: str) -> list[Path]:
     """The entries that have one of these lower-case names, in any letter case."""
-    return [path for path in entries(folder) if path.name.lower() in names]
+    return [path for path in entries(folder) if path.name.lower() in names and path.exists()]
 
 
 def list_meshes(folder: Path) -> Listing:
@@ -60,7 +55,7 @@ def list_meshes(folder: Path) -> Listing:
     meshes: list[Path] = []
     unknown: list[Path] = []
     for path in entries(folder):
-        (meshes if mesh_suffix(path) and not path.is_dir() else unknown).append(path)
+        (meshes if mesh_suffix(path) and path.is_file() else unknown).append(path)
     listing = index_by_id((mesh_id(path), path) for path in meshes)
     listing.unknown = unknown
     return listing
@@ -74,8 +69,10 @@ def index_by_id(named: Iterable[tuple[str, Path]]) -> Listing:
     listing = Listing()
     for (item, path), *others in claims.values():
         if others:
-            names = " and ".join([path.name, *(other.name for _, other in others)])
-            listing.clashes[item] = f"{names} have the same id. Rename or remove all but one"
+            names = printable(" and ".join([path.name, *(other.name for _, other in others)]))
+            listing.unusable[item] = f"{names} have the same id. Rename or remove all but one"
+        elif printable(path.name) != path.name:  # A guess could miss its row of metadata.
+            listing.unusable[item] = "its name is not UTF-8 text. Rename it"
         else:
             listing.files[item] = path
     return listing

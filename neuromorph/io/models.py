@@ -1,20 +1,31 @@
 """A fitted model on disk: plain arrays in an ``.npz`` file, never a pickle."""
 
+import io
+import os
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
 from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import write_atomically
 from neuromorph.models.cluster_model import ClusterModel
 
 MODEL = "model.npz"
 
 
 def save_model(model: ClusterModel, folder: str | Path) -> None:
-    """Write ``model.npz`` in a folder."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    np.savez(Path(folder) / MODEL, allow_pickle=False, **model.to_arrays())
+    """Write ``model.npz`` in a folder. It may replace an earlier model, and nothing else."""
+    path = Path(folder) / MODEL
+    try:
+        if os.path.lexists(path):
+            load_model(path)
+    except NeuromorphError as error:
+        raise NeuromorphError(
+            f"{path} is not a model of this neuromorph's, and would be lost. Choose another folder"
+        ) from error
+    np.savez(content := io.BytesIO(), allow_pickle=False, **model.to_arrays())
+    write_atomically(path, content.getvalue())
 
 
 def load_model(folder: str | Path, kind: str | None = None) -> ClusterModel:

@@ -74,3 +74,8 @@ def numbers_if_all_are(cells: Sequence[str]) -> Floats | None:
     except NeuromorphError:
         return None
     return np.array([values[cell] for cell in cells])
+
+
+def on_one_line(shares: Sequence[float]) -> str:
+    """A histogram as one string, which keeps a manifest readable."""
+    return " ".join(f"{share:.4f}" for share in shares)

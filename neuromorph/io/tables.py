@@ -1,15 +1,14 @@
 """Read tables keyed by id, and write CSV."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +75,8 @@ def write_csv(
         rows = list(rows)
         columns = list(rows[0])
     with path.open("w", encoding="utf-8", newline="") as file:
-        _write(file, chain([dict(zip(columns, columns, strict=True))], rows), columns)
+        lines = ([_cell(row.get(column)) for column in columns] for row in rows)
+        csv.writer(file, lineterminator="\n").writerows(chain([map(_cell, columns)], lines))
 
 
 def write_columns(path: Path, columns: Mapping[str, Sequence[object]]) -> None:
@@ -85,10 +85,9 @@ def write_columns(path: Path, columns: Mapping[str, Sequence[object]]) -> None:
     write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows), list(columns))
 
 
-def csv_lines(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> str:
-    """The rows as ``write_csv`` writes them, without a header."""
-    _write(text := io.StringIO(), rows, columns)
-    return text.getvalue()
+def write_records(path: Path, kind: type, records: Iterable[object]) -> None:
+    """Write instances of a dataclass as CSV, with a column for each field."""
+    write_csv(path, map(vars, records), [field.name for field in fields(kind)])
 
 
 def read_own_csv(path: Path) -> list[dict[str, Any]]:
@@ -101,12 +100,6 @@ def read_own_csv(path: Path) -> list[dict[str, Any]]:
 
     with path.open(encoding="utf-8", newline="") as file:
         return [{name: value(name, c) for name, c in row.items()} for row in csv.DictReader(file)]
-
-
-def _write(file: TextIO, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading ``'``."""
-    lines = ([_cell(row.get(column)) for column in columns] for row in rows)
-    csv.writer(file, lineterminator="\n").writerows(lines)
 
 
 def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None) -> dict[str, int]:
@@ -160,6 +153,7 @@ def _unescaped(cell: str) -> str:
 
 
 def _cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets a leading ``'``."""
     if isinstance(value, float):
         return "" if value != value else f"{value:.10g}"
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

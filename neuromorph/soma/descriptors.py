@@ -1,4 +1,4 @@
-"""Global descriptors of a soma (S4)."""
+"""Global descriptors of a soma."""
 
 from math import pi, sqrt
 
@@ -18,43 +18,9 @@ from neuromorph.geometry.sampling import Faces
 from neuromorph.geometry.topology import is_closed
 from neuromorph.geometry.validity import check_surface
 from neuromorph.geometry.vectors import norms
-from neuromorph.quantity import TEXT, Quantity
+from neuromorph.soma.columns import SOLIDS
 
-# Area and volume of each solid, at a radius or an edge of one.
-_SOLIDS = {
-    "sphere": (4 * pi, 4 * pi / 3),
-    "tetrahedron": (sqrt(3), sqrt(2) / 12),
-    "cube": (6.0, 1.0),
-    "octahedron": (2 * sqrt(3), sqrt(2) / 3),
-    "dodecahedron": (3 * sqrt(25 + 10 * sqrt(5)), (15 + 7 * sqrt(5)) / 4),
-    "icosahedron": (5 * sqrt(3), 5 * (3 + sqrt(5)) / 12),
-}
 _QUADRATURE_POINTS = 40_000
-
-GLOBAL_DESCRIPTORS = {
-    "volume": Quantity("µm³", "volume, V"),
-    "area": Quantity("µm²", "surface area, A"),
-    "feret_diameter": Quantity("µm", "largest distance between two points of the surface"),
-    "min_diameter": Quantity("µm", "shortest side of the oriented bounding box", "Dmin"),
-    "aspect_ratio": Quantity("1", "longest side of that box over its shortest", "Dmax/Dmin"),
-    "log_aspect_ratio": Quantity("1", "base-10 logarithm of the aspect ratio"),
-    "vertex_count": Quantity("1", "vertices in the mesh"),
-    "area_volume_index": Quantity("µm⁻⁴", "4πA/V²"),
-    "mean_radius": Quantity("µm", "mean distance of the surface from the centroid, by area"),
-    "rms_radius": Quantity("µm", "root mean square of that distance"),
-    "solidity": Quantity("1", "area over the area of the convex hull"),
-    "ellipticity": Quantity("1", "π(Dmax/2)(Dmin/2)/A"),
-    "sphericity": Quantity("1", "area of the sphere of equal volume, over A", "elongation"),
-    **{
-        f"{solid}_area_ratio": Quantity(
-            "1",
-            f"A over the area of the {solid} of equal volume",
-            "sphericity" if solid == "sphere" else "",
-        )
-        for solid in _SOLIDS
-    },
-    "likeness_class": Quantity(TEXT, "the solid whose area ratio is nearest 1"),
-}
 
 
 def global_descriptors(soma: Trimesh) -> dict[str, float | str]:
@@ -89,7 +55,7 @@ def global_descriptors(soma: Trimesh) -> dict[str, float | str]:
 
 def area_ratios(volume: float, area: float) -> dict[str, float]:
     """For each solid, ``area`` over the area that the solid has at this ``volume``."""
-    return {solid: area / (a * (volume / v) ** (2 / 3)) for solid, (a, v) in _SOLIDS.items()}
+    return {solid: area / (a * (volume / v) ** (2 / 3)) for solid, (a, v) in SOLIDS.items()}
 
 
 def require_closed(soma: Trimesh) -> None:

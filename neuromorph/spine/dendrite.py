@@ -15,6 +15,9 @@ from neuromorph.geometry.topology import face_pieces
 from neuromorph.geometry.vectors import dot
 from neuromorph.parameters import SpineRepairParameters
 
+KnownBase = tuple[Floats, str]
+"""A point in µm, and where it came from."""
+
 _ON_SURFACE = 0.03  # µm
 _ROUNDING = 1e-3  # µm
 
@@ -26,6 +29,26 @@ class _Contact:
     mesh: HalfEdgeMesh
     distances: Floats
     feet: Floats
+
+
+def seek_bases(
+    spines: Mapping[str, Trimesh], points: Mapping[str, Floats], dendrite: Trimesh | None
+) -> dict[str, KnownBase]:
+    """Each spine's base: its insertion point, else where it meets the dendrite. All are in µm.
+
+    A spine that is left out has neither, and repair seeks its base on the spine alone.
+    """
+    bases = {name: (point, "insertion point") for name, point in points.items()}
+    rest = [name for name in spines if name not in bases]
+    if dendrite is not None and rest:
+        found = zip(rest, bases_on_dendrite([spines[name] for name in rest], dendrite), strict=True)
+        bases |= {name: (point, "dendrite surface") for name, point in found if point is not None}
+    return bases
+
+
+def in_micrometres(mesh: Trimesh, scale: float) -> Trimesh:
+    """A copy of a mesh that has ``scale`` µm per unit."""
+    return Trimesh(mesh.vertices * scale, mesh.faces, process=False)
 
 
 def bases_on_dendrite(spines: Sequence[Trimesh], dendrite: Trimesh) -> list[Floats | None]:

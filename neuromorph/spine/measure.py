@@ -9,13 +9,12 @@ from trimesh import Trimesh
 from neuromorph.errors import NeuromorphError
 from neuromorph.parameters import Parameters, SpineShapeParameters
 from neuromorph.spine.anatomy import is_branched, measure_anatomy, shape_class
-from neuromorph.spine.dendrite import bases_on_dendrite
+from neuromorph.spine.dendrite import in_micrometres, seek_bases
 from neuromorph.spine.descriptors import ring_descriptors
 from neuromorph.spine.profile import trace_profile
 from neuromorph.spine.repair import RepairedSpine, repair_spine
 from neuromorph.verdict import Verdict
 
-INSERTION_POINT, DENDRITE_SURFACE = "insertion point", "dendrite surface"
 _MIN_FACES = 40
 
 
@@ -30,7 +29,7 @@ class Spine:
     @property
     def mesh(self) -> Trimesh:
         """The closed surface that was measured, in µm."""
-        return Trimesh(self.repaired.mesh.vertices, self.repaired.mesh.faces, process=False)
+        return self.repaired.surface
 
 
 def measure_spine(
@@ -46,16 +45,14 @@ def measure_spine(
     The base comes from the point, else from the dendrite's surface, else from the spine alone.
     """
     parameters = parameters or Parameters()
-    point, source = None, INSERTION_POINT
+    points = {}
     if insertion_point is not None:
-        point = np.asarray(insertion_point, float) * scale
-        if point.shape != (3,) or not np.isfinite(point).all():
+        points["spine"] = np.asarray(insertion_point, float) * scale
+        if points["spine"].shape != (3,) or not np.isfinite(points["spine"]).all():
             raise NeuromorphError("the insertion point must be three finite numbers")
-    elif dendrite is not None:
-        spine, shaft = (
-            Trimesh(m.vertices * scale, m.faces, process=False) for m in (mesh, dendrite)
-        )
-        [point], source = bases_on_dendrite([spine], shaft), DENDRITE_SURFACE
+    shaft = None if dendrite is None else in_micrometres(dendrite, scale)
+    bases = seek_bases({"spine": in_micrometres(mesh, scale)}, points, shaft)
+    point, source = bases.get("spine", (None, ""))
     repaired = repair_spine(mesh, point, source, parameters.spine_repair, scale)
     return describe_spine(repaired, parameters.spine_shape)
 

@@ -1,4 +1,4 @@
-"""Make a spine one closed surface that stands on a known base (P1)."""
+"""Make a spine one closed surface that stands on a known base."""
 
 from dataclasses import dataclass, replace
 
@@ -35,6 +35,11 @@ class RepairedSpine:
     fragmentation: str = "whole"
     made_up_share: float = 0.0
     doubt: str = ""
+
+    @property
+    def surface(self) -> Trimesh:
+        """The mesh, as trimesh's."""
+        return Trimesh(self.mesh.vertices, self.mesh.faces, process=False)
 
 
 def repair_spine(

@@ -1,97 +1,106 @@
-"""The workers of a Dask cluster."""
+"""The workers of a Dask cluster, which may be shared with other people.
 
+Each task runs in a child process of its Dask worker. So its time counts from when it starts, and
+a crash or a hang costs nobody else's task.
+"""
+
+import sys
+import threading
 import time
-import uuid
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from pathlib import Path
 
-from distributed import Client, KilledWorker
-from threadpoolctl import threadpool_limits
+from distributed import Client, KilledWorker, get_worker
 
 import neuromorph
 from neuromorph.errors import NeuromorphError
-from neuromorph.parameters import Parameters
-from neuromorph.workers.task import Result, Task, perform
+from neuromorph.workers.process import WorkerProcess
+from neuromorph.workers.task import Result, Task
 
-_WAIT_SECONDS = 30
+_RECOUNT_SECONDS = 1
+_IDLE_SECONDS = 60
+_NFS_DELAY_SECONDS = 10  # A network file system shows new folders late.
+_INSTALL = f"Install neuromorph {neuromorph.__version__} on the scheduler and on every worker"
+_thread = threading.local()
 
 
 class Cluster:
     """Its workers must run this version of the package and see the dataset at the same path."""
 
-    def __init__(self, address: str, scratch: Path) -> None:
+    def __init__(self, address: str) -> None:
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
-            self._client.wait_for_workers(1, _WAIT_SECONDS)
         except (OSError, ValueError) as error:
             raise NeuromorphError(
-                f"no Dask scheduler with workers answers at {address} ({error}). "
+                f"no Dask scheduler answers at {address} ({error}). "
                 "Check the address, or leave it out to work locally"
             ) from error
-        try:
-            self._check_workers(scratch)
-        except NeuromorphError:
-            self.close()
-            raise
-        self.slots: int = sum(self._client.nthreads().values())
+        self._count_threads()
+        if not self._threads:
+            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
 
-    def attempt(self, task: Task, parameters: Parameters, scratch: Path, timeout: float) -> Result:
-        """Perform a task once. Dask itself moves it if its worker dies."""
-        arguments = _Opaque(task, parameters, scratch)
-        future = self._client.submit(_perform_on_one_thread, arguments, pure=False)
+    def slots(self) -> int:
+        """How many tasks can run at once, as workers come and go."""
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._count_threads()
+        return max(1, self._threads)
+
+    def perform(self, task: Task, scratch: Path, timeout: float) -> Result:
+        """Wait for a worker, and do the task there. Dask itself moves it if the worker dies."""
+        call = _Call(task, scratch, timeout)
         try:
-            result: Result = future.result(timeout)
-        except TimeoutError:
-            busy = [name for name, keys in self._client.processing().items() if future.key in keys]
-            future.cancel()
-            with suppress(OSError, ValueError):  # Only a worker with a nanny can be restarted.
-                self._client.restart_workers(busy, _WAIT_SECONDS, raise_for_error=False)
-            return Result.of_fault(f"the worker hung for {timeout:g} s")
+            result: Result = self._client.submit(_perform, call, pure=False).result()
         except KilledWorker:
-            return Result.of_fault("every worker that took it crashed or was killed")
+            return Result.of_transient_error("every worker that took it crashed or was killed")
         except CancelledError as error:
-            raise NeuromorphError(
-                "the Dask scheduler was lost. Run again: finished items are kept"
-            ) from error
+            raise _lost() from error
+        except (ImportError, AttributeError, RuntimeError) as error:
+            raise NeuromorphError(f"the cluster cannot load a job ({error}). {_INSTALL}") from error
         return result
 
     def close(self) -> None:
         """Leave the cluster running, less our tasks."""
         self._client.close()
 
-    def _check_workers(self, scratch: Path) -> None:
-        token = scratch / uuid.uuid4().hex
-        token.touch()
-        for worker, found in self._client.run(_inspect, token, on_error="return").items():
-            if not isinstance(found, tuple) or found[0] != neuromorph.__version__:
-                raise NeuromorphError(
-                    f"worker {worker} does not run neuromorph {neuromorph.__version__}. "
-                    "Install this version on every worker"
-                )
-            if not found[1]:
-                raise NeuromorphError(
-                    f"worker {worker} cannot see {scratch.parent}. "
-                    "Mount the dataset at the same path on every worker"
-                )
+    def _count_threads(self) -> None:
+        self._counted = time.monotonic()
+        try:
+            self._threads: int = sum(self._client.nthreads().values())
+        except Exception as error:  # Dask's error depends on how far it has noticed the loss.
+            raise _lost() from error
 
 
-class _Opaque:
-    """Keeps Dask from searching the arguments for tasks of its own."""
+class _Call:
+    """No dataclass, so that Dask does not search it for tasks of its own."""
 
-    def __init__(self, task: Task, parameters: Parameters, scratch: Path) -> None:
-        self.arguments = (task, parameters, scratch)
+    def __init__(self, task: Task, scratch: Path, timeout: float) -> None:
+        self.task = task
+        self.scratch = scratch
+        self.timeout = timeout
+        self.release = neuromorph.__version__
 
 
-def _inspect(token: Path) -> tuple[str, bool]:
-    deadline = time.monotonic() + 3  # A network file system shows new files late.
-    while not token.exists() and time.monotonic() < deadline:
+def _lost() -> NeuromorphError:
+    return NeuromorphError("the Dask scheduler was lost. Run again once it is back")
+
+
+def _perform(call: _Call) -> Result:
+    """Checked for each task, since a worker can join at any time."""
+    address = get_worker().address
+    if call.release != neuromorph.__version__:
+        raise NeuromorphError(
+            f"worker {address} runs neuromorph {neuromorph.__version__}. "
+            f"Install {call.release} on every worker"
+        )
+    deadline = time.monotonic() + _NFS_DELAY_SECONDS
+    while not call.scratch.is_dir():
+        if time.monotonic() > deadline:
+            raise NeuromorphError(
+                f"worker {address} cannot see {call.scratch.parent}. "
+                "Mount the dataset at the same path on every worker"
+            )
         time.sleep(0.2)
-    return neuromorph.__version__, token.exists()
-
-
-def _perform_on_one_thread(call: _Opaque) -> Result:
-    import scipy.linalg  # noqa: F401  A library can be limited only once it is loaded.
-
-    threadpool_limits(1)
-    return perform(*call.arguments)
+    if not hasattr(_thread, "process"):
+        _thread.process = WorkerProcess(_IDLE_SECONDS)
+    result: Result = _thread.process.perform(call.task, call.scratch, call.timeout)
+    return result

@@ -65,10 +65,10 @@ def test_a_worker_that_crashes_or_hangs_is_replaced(tmp_path, unbroken, fault):
     assert run.wait(120) == 0 and results(tmp_path) == unbroken
 
 
-def test_a_passing_fault_is_not_remembered(tmp_path, unbroken):
+def test_a_transient_error_is_not_remembered(tmp_path, unbroken):
     set_parameter(small_dataset(tmp_path, "abcd"), "item_timeout: 600.0", "item_timeout: 0.001")
     assert "hung" in run_dataset(tmp_path).failed["a"]
-    assert "passing fault" in dataset_status(tmp_path).stale["repaired_meshes"]["a"]
+    assert "transient error" in dataset_status(tmp_path).stale["repaired_meshes"]["a"]
     set_parameter(tmp_path, "item_timeout: 0.001", "item_timeout: 600.0")
     assert run_dataset(tmp_path).failed == {} and results(tmp_path) == unbroken
 

@@ -31,11 +31,8 @@ def upgraded(folder, stage):
     """The environment of a copy of the package in which one stage has a new version."""
     for name in ("neuromorph", "assets"):
         shutil.copytree(REPOSITORY / name, folder / name)
-    path = folder / "neuromorph/dataset/stages/somas.py"
-    path.write_text(
-        re.sub(rf'(name="{stage}".*?version=)', r"\g<1>9", path.read_text("utf-8"), flags=re.S),
-        "utf-8",
-    )
+    [path] = folder.glob(f"neuromorph/pipeline/*/{stage}.py")
+    path.write_text(path.read_text("utf-8").replace("version=", "version=9"), "utf-8")
     return {"PYTHONPATH": str(folder)}
 
 

@@ -1,1 +1,0 @@
-"""The jobs, run on loose files outside any dataset: what the `soma` and `spine` commands do."""

@@ -1,0 +1,79 @@
+"""What the stages that model somas or spines are given: a table, decisions and clusters."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.io.metadata import decisions
+from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+
+ASSIGNMENTS = "assignments.csv"
+CLUSTERING_FILES = (ASSIGNMENTS, f"k{{k}}/{ASSIGNMENTS}", "selection.csv", "model.npz")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Somas or spines, with the input stage that lists them and the one that measures them."""
+
+    kind: str
+    listing: Stage
+    descriptors: Stage
+
+    @property
+    def stages(self) -> tuple[Stage, Stage]:
+        """What a stage that uses the cohort has upstream."""
+        return self.listing, self.descriptors
+
+    def table(self, inputs: Inputs) -> Path:
+        """The descriptors that were made elsewhere, or else ours."""
+        outside = inputs.file(self.listing, "descriptors")
+        return outside or inputs.require(self.descriptors, "descriptors.csv")
+
+    def notes(self, inputs: Inputs) -> list[str]:
+        """A note if a table made elsewhere hides measured meshes."""
+        outside = inputs.file(self.listing, "descriptors")
+        if not outside or not inputs.manifest(self.listing).items:
+            return []
+        hidden = f"the {self.kind}s measured from meshes are not pooled with it"
+        return [f"{outside.name} is modelled; {hidden}"]
+
+    def decisions(self, inputs: Inputs) -> dict[str, bool]:
+        """Who is let in. A fit gets no other column, so that editing one refits nothing."""
+        return decisions(self._metadata(inputs))
+
+    def dendrites(self, inputs: Inputs) -> dict[str, str]:
+        """The dendrite of each spine whose metadata name one."""
+        return self._metadata(inputs).by_id("dendrite")
+
+    def _metadata(self, inputs: Inputs) -> Table:
+        path = inputs.file(self.listing, "metadata")
+        return _read_metadata(path, inputs.digests.of(path)) if path else EMPTY_TABLE
+
+
+def assignments_of(inputs: Inputs, clusters: Stage) -> dict[str, Path]:
+    """The assignments at the chosen K, and by folder those at each kept one."""
+    kept = (name for name in inputs.manifest(clusters).outputs if re.fullmatch(r"k\d+", name))
+    return {
+        "": inputs.require(clusters, ASSIGNMENTS),
+        **{name: inputs.path(clusters, f"{name}/{ASSIGNMENTS}") for name in kept},
+    }
+
+
+def each_clustering(out: Path, assignments: Mapping[str, Path]) -> Iterator[tuple[Path, Path]]:
+    """The folder to write in for each kept K, and its assignments. The chosen K comes last."""
+    for name in sorted(assignments, reverse=True):
+        (out / name).mkdir(exist_ok=True)
+        yield out / name, assignments[name]
+
+
+def for_each_k(*files: str) -> tuple[str, ...]:
+    """These files, and the same in the folder of each kept K."""
+    return (*files, *(f"k{{k}}/{name}" for name in files))
+
+
+@lru_cache(maxsize=2)
+def _read_metadata(path: Path, _digest: str) -> Table:
+    return read_table(path, text=["decision", "dendrite"])

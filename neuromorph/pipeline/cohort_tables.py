@@ -1,0 +1,121 @@
+"""Read the descriptors that enter a model, and write and read what comes of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from neuromorph.arrays import Floats
+from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.io.models import save_model
+from neuromorph.io.tables import Table, read_table, write_columns, write_csv
+from neuromorph.models.clustering import Clustering
+from neuromorph.pipeline.cohort import ASSIGNMENTS
+from neuromorph.quantity import numeric_columns
+from neuromorph.soma.columns import GLOBAL_DESCRIPTORS, count_sections, ray_graph_quantities
+from neuromorph.spine.columns import PUBLISHED_COLUMNS
+
+_SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
+
+
+@dataclass(frozen=True)
+class Included:
+    """The chosen rows of a descriptor table."""
+
+    ids: list[str]
+    numbers: dict[str, Floats]
+    text: dict[str, list[str]]
+    notes: list[str]
+
+
+def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
+    """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
+    table = _read(path, kind)
+    statuses = [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
+    kept = [
+        status != "failed" and decisions.get(item, status == "ok")
+        for item, status in zip(table.ids, statuses, strict=True)
+    ]
+    left_out = len(kept) - sum(kept)
+    note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
+    notes = [note] if left_out else []
+    if strangers := sorted(decisions.keys() - set(table.ids)):
+        notes.append(f"the metadata has a decision for no {kind} of that id: {some_of(strangers)}")
+    return _rows(table, np.flatnonzero(kept), notes)
+
+
+def read_assigned(
+    path: Path, kind: str, assignments: Path
+) -> tuple[Included, list[str], Floats | None]:
+    """The rows that have a cluster, their clusters, and the probabilities if all are given."""
+    assigned = read_table(assignments, ["probability"])
+    if not (clusters := assigned.by_id("cluster")):
+        raise NeuromorphError(
+            f"{assignments.name}: it has no clusters. Give the columns id and cluster"
+        )
+    table = _read(path, kind)
+    if strangers := sorted(clusters.keys() - set(table.ids)):
+        raise NeuromorphError(
+            f"{assignments.name}: {path.name} has no row for {some_of(strangers)}. "
+            "Give the table that was clustered"
+        )
+    statuses = table.by_id("status")
+    missed = [item for item in table.ids if item not in clusters and not statuses]
+    notes = [f"{assignments.name} has no cluster for: {some_of(missed, 50)}"] if missed else []
+    rows = _rows(table, np.flatnonzero([item in clusters for item in table.ids]), notes)
+    given = assigned.numbers_by_id("probability")
+    probabilities = np.array([given.get(item, np.nan) for item in rows.ids])
+    return (
+        rows,
+        [clusters[item] for item in rows.ids],
+        None if np.isnan(probabilities).any() else probabilities,
+    )
+
+
+def write_clustering(out: Path, clustering: Clustering, keep: Collection[int]) -> dict[str, float]:
+    """Write the model, ``selection.csv`` and the assignments. Returns the headline numbers."""
+    model = clustering.model
+    save_model(model, out)
+    write_csv(out / "selection.csv", clustering.selection)
+    for k in [None, *(k for k in keep if k in model.mixtures)]:
+        folder = out / f"k{k}" if k else out
+        folder.mkdir(exist_ok=True)
+        write_assignments(folder / ASSIGNMENTS, clustering.cohort.ids, *clustering.assignments(k))
+    [chosen] = [row for row in clustering.selection if row["chosen"]]
+    return {"modelled": len(clustering.cohort.ids), "k": model.k, "bic": chosen["bic"]}
+
+
+def write_assignments(
+    path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats
+) -> None:
+    """Write ``id, cluster, probability``."""
+    columns = {"cluster": clusters.tolist(), "probability": probabilities.tolist()}
+    write_columns(path, {"id": ids, **columns})
+
+
+def _read(path: Path, kind: str) -> Table:
+    numeric = _soma_columns if kind == "soma" else list(PUBLISHED_COLUMNS)
+    table = read_table(path, numeric, text=["status", "likeness_class"])
+    summaries = [item for item in table.ids[-3:] if item.lower() in _SUMMARY_ROWS]
+    if summaries and "status" not in table.text:
+        raise NeuromorphError(
+            f"{path.name}: the row {summaries[0]} is no {kind}. Delete or rename it"
+        )
+    return table
+
+
+def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
+    return Included(
+        [table.ids[row] for row in chosen],
+        {name: table.numbers.pop(name)[chosen] for name in list(table.numbers)},
+        {name: [cells[row] for row in chosen] for name, cells in table.text.items()},
+        notes,
+    )
+
+
+def _soma_columns(header: list[str]) -> list[str]:
+    sections = count_sections({name.lower() for name in header})
+    return numeric_columns(
+        GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True)
+    )

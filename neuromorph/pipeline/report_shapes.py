@@ -1,0 +1,65 @@
+"""The report's picture of each cluster's typical and simulated shapes."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from trimesh import Trimesh
+
+from neuromorph.arrays import Floats
+from neuromorph.io.models import load_model
+from neuromorph.io.ply import read_labelled_ply
+from neuromorph.io.spine_store import INDEX_SUFFIX, read_spines
+from neuromorph.models.cohort import complete_columns
+from neuromorph.pipeline.cohort import ASSIGNMENTS
+from neuromorph.pipeline.cohort_tables import read_assigned
+from neuromorph.report.gallery import Tile, gallery
+from neuromorph.report.html import data_uri
+from neuromorph.report.palette import cluster_colour
+from neuromorph.report.render import encoded
+from neuromorph.soma.ray_graph import rebuild_soma
+from neuromorph.spine.rebuild import rebuild_spine
+
+_EACH = 4
+_LIGHT_GREY = "#CCCCCC"
+
+
+def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> dict[str, Any]:
+    """The ``picture``, and whether its real shapes are ``rebuilt`` from a table made elsewhere."""
+    clusters = derived / f"{kind}_clusters"
+    origin = None if kind == "soma" else np.zeros(3)
+    table = outside_table or derived / f"{kind}_descriptors" / "descriptors.csv"
+    model = load_model(clusters)
+    rows, labels, _ = read_assigned(table, kind, clusters / ASSIGNMENTS)
+    values = complete_columns(rows.numbers, model.columns, rows.ids)[1]
+    densities = model.mixture().log_joint(model.scaling.forward(values))
+    tiles: list[Tile | None] = []
+    for cluster, density in enumerate(densities, 1):
+        members = np.flatnonzero(np.array(labels) == str(cluster))
+        row: list[Tile | None] = []
+        for item in members[np.argsort(-density[members])[:_EACH]]:
+            descriptors = dict(zip(model.columns, values[item], strict=True))
+            rebuild = rebuild_soma if kind == "soma" else rebuild_spine
+            mesh, base = (
+                (rebuild(descriptors), origin)
+                if outside_table
+                else _measured(kind, derived, rows.ids[item])
+            )
+            row.append((mesh, base, cluster_colour(cluster)))
+        row += [None] * (_EACH - len(row))
+        for path in sorted((derived / f"simulated_{kind}s").glob(f"cluster_{cluster}_*.ply"))[
+            :_EACH
+        ]:
+            row.append((read_labelled_ply(path)[0], origin, _LIGHT_GREY))
+        tiles += row + [None] * (2 * _EACH - len(row))
+    picture = data_uri(encoded(gallery(tiles, 2 * _EACH, 128), "png"), "image/png")
+    return {"picture": picture, "rebuilt": bool(outside_table)}
+
+
+def _measured(kind: str, derived: Path, item: str) -> tuple[Trimesh, Floats | None]:
+    if kind == "soma":
+        return read_labelled_ply(derived / "somas" / f"{item}.ply")[0], None
+    stem = derived / "repaired_spines" / item.partition("/")[0]
+    spines = read_spines(Path(f"{stem}{INDEX_SUFFIX}"), Path(f"{stem}.ply"))
+    spine = next(spine for name, spine in spines if name == item and not isinstance(spine, str))
+    return spine.surface, spine.base.point

@@ -1,0 +1,1 @@
+"""From neuron files to measured, modelled and simulated somas."""

@@ -1,0 +1,68 @@
+"""Measure each soma."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuromorph.dataset.manifest import Record
+from neuromorph.dataset.stage import Inputs, Plan, Stage, Work, rows_of
+from neuromorph.io.tables import write_csv
+from neuromorph.io.zarr_store import add_zarr
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cohort import Cohort
+from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
+from neuromorph.pipeline.soma.somas import APICAL, SOMAS
+from neuromorph.quantity import flat_columns
+from neuromorph.soma.columns import soma_quantities
+from neuromorph.verdict import Outcome, Verdict
+
+
+def _plan(inputs: Inputs) -> Plan:
+    def plan_soma(item: str, record: Record) -> Work:
+        return inputs.task(
+            _describe,
+            file=inputs.path(SOMAS, f"{item}.ply"),
+            doubt=record.outcome.verdict.reason,
+            apical=[record.outcome.values[column] for column in APICAL],
+        )
+
+    somas = inputs.each(SOMAS, plan_soma)
+    return Plan(somas, lambda records: inputs.task(_tabulate, rows=rows_of(records)))
+
+
+def _describe(
+    _: Path, parameters: Parameters, *, file: Path, doubt: str, apical: Sequence[float | None]
+) -> Outcome:
+    """A ``doubt`` about the cut stays with its descriptors."""
+    from neuromorph.io.ply import read_labelled_ply
+    from neuromorph.soma.descriptors import global_descriptors
+    from neuromorph.soma.ray_graph import trace_ray_graph
+
+    soma, _labels = read_labelled_ply(file)
+    direction = None if None in apical else np.array(apical)
+    graph = trace_ray_graph(soma, direction, parameters.ray_graph)
+    values = {**global_descriptors(soma), "axis_sign": graph.axis_sign, **graph.descriptors}
+    return Outcome(Verdict.from_doubts([doubt, graph.verdict.reason]), values)
+
+
+def _tabulate(out: Path, parameters: Parameters, *, rows: Sequence[Mapping[str, Any]]) -> Outcome:
+    quantities = soma_quantities(parameters.ray_graph.sections)
+    write_csv(out / "descriptors.csv", rows, ["id", *flat_columns(quantities)])
+    add_zarr(out, quantities)
+    return Outcome()
+
+
+SOMA_DESCRIPTORS = Stage(
+    name="soma_descriptors",
+    group="neurons",
+    description="Each soma's global and ray-graph descriptors, as Zarr and as CSV.",
+    version=1,
+    plan=_plan,
+    upstream=(SOMAS,),
+    parameters=("ray_graph",),
+    unit="neuron",
+    files=("descriptors.csv", "descriptors.zarr"),
+)
+SOMA_COHORT = Cohort("soma", RAW_MESHES, SOMA_DESCRIPTORS)

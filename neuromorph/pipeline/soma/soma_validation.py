@@ -1,0 +1,105 @@
+"""Compare our cuts with the reference cuts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from neuromorph.dataset.manifest import Record
+from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
+from neuromorph.errors import NotEnoughDataError, some_of
+from neuromorph.io.files import printable
+from neuromorph.io.tables import write_csv
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
+from neuromorph.pipeline.soma.somas import SOMAS
+from neuromorph.verdict import Outcome, Verdict
+
+OURS = "(neuromorph)"
+_COLUMNS = ("id", "first", "second", "rmse", "volume_ratio", "both_closed")
+
+
+def _plan(inputs: Inputs) -> Plan:
+    listing = inputs.manifest(RAW_MESHES)
+    raters = listing.summary.values["references"]
+    if not raters or not listing.items:
+        raise NotEnoughDataError(
+            "there are no cuts in data/raw/reference_somas to compare ours with"
+        )
+
+    def plan_soma(item: str, _: Record) -> Work:
+        references = {}
+        for rater, cuts in raters.items():
+            if item in cuts["unusable"]:
+                return Outcome(Verdict("failed", f"reference cuts: {cuts['unusable'][item]}"))
+            if item in cuts["files"]:
+                references[rater] = inputs.dataset.raw / cuts["files"][item][0]
+        return inputs.task(_compare, file=inputs.path(SOMAS, f"{item}.ply"), references=references)
+
+    def plan_summary(records: Records) -> Work:
+        unused = [place for cuts in raters.values() for place in cuts["unknown"]]
+        for cuts in raters.values():
+            unused += [place for item, (place, _) in cuts["files"].items() if item not in records]
+        pairs = {item: record.outcome.values.get("pairs", []) for item, record in records.items()}
+        return inputs.task(_summarise, pairs=pairs, unused=list(map(printable, unused)))
+
+    rated = {item for cuts in raters.values() for item in (*cuts["files"], *cuts["unusable"])}
+    somas = inputs.each(SOMAS, plan_soma)
+    return Plan({item: work for item, work in somas.items() if item in rated}, plan_summary)
+
+
+def _compare(
+    _: Path, _parameters: Parameters, *, file: Path, references: Mapping[str, Path]
+) -> Outcome:
+    """The agreement of each pair among our cut and the raters'."""
+    from neuromorph.io.meshes import read_mesh
+    from neuromorph.soma.agreement import compare_somas
+
+    cuts = [(rater, read_mesh(path)) for rater, path in [(OURS, file), *sorted(references.items())]]
+    pairs = [
+        {"first": first, "second": second, **asdict(compare_somas(one, other))}
+        for (first, one), (second, other) in combinations(cuts, 2)
+    ]
+    return Outcome(values={"pairs": pairs})
+
+
+def _summarise(
+    out: Path,
+    _: Parameters,
+    *,
+    pairs: Mapping[str, Sequence[Mapping[str, Any]]],
+    unused: Sequence[str],
+) -> Outcome:
+    """Test our RMSE to the raters against theirs to one another."""
+    from neuromorph.soma.agreement import paired_test
+
+    def mean_errors(with_us: bool) -> dict[str, float]:
+        return {
+            item: fmean(errors)
+            for item, listed in pairs.items()
+            if (errors := [p["rmse"] for p in listed if (p["first"] == OURS) == with_us])
+        }
+
+    rows = [{"id": item, **pair} for item, listed in pairs.items() for pair in listed]
+    write_csv(out / "agreement.csv", rows, _COLUMNS)
+    ours = mean_errors(with_us=True)
+    values = {"mean_rmse": fmean(ours.values()), "worst_rmse": max(ours.values())} if ours else {}
+    if theirs := mean_errors(with_us=False):
+        values["mean_rmse_between_raters"] = fmean(theirs.values())
+        values["wilcoxon_p"] = paired_test([ours[item] for item in theirs], list(theirs.values()))
+    notes = [f"not used, since no neuron has that id: {some_of(unused, 50)}"] if unused else []
+    return Outcome(values=values, notes=notes)
+
+
+SOMA_VALIDATION = Stage(
+    name="soma_validation",
+    group="neurons",
+    description="How far each cut lies from the reference cuts, and those from one another.",
+    version=1,
+    plan=_plan,
+    upstream=(RAW_MESHES, SOMAS),
+    unit="neuron",
+    files=("agreement.csv",),
+)

@@ -1,0 +1,1 @@
+"""From spine files to measured, modelled and simulated spines. The item is the dendrite."""

@@ -1,0 +1,144 @@
+"""Repair each dendrite's spines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from neuromorph.dataset.manifest import Record
+from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
+from neuromorph.errors import some_of
+from neuromorph.io.files import naming
+from neuromorph.parameters import Parameters, SpineRepairParameters
+from neuromorph.pipeline.spine.raw_spines import RAW_SPINES, DendriteInput, dendrite_input
+from neuromorph.verdict import Outcome, Verdict
+from neuromorph.workers.parts import isolated
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+
+    from neuromorph.spine.dendrite import KnownBase
+
+
+@dataclass
+class _Spines:
+    """Each spine's mesh or why it has none, in order; ``doubts`` from their files; ``notes``."""
+
+    meshes: "dict[str, Trimesh | str]" = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def _plan(inputs: Inputs) -> Plan:
+    def plan_dendrite(name: str, record: Record) -> Work:
+        given = dendrite_input(inputs.dataset.raw, name, record.outcome.values)
+        return inputs.task(_repair, **given)
+
+    return Plan(inputs.each(RAW_SPINES, plan_dendrite))
+
+
+def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -> Outcome:
+    from neuromorph.io.spine_store import write_spines
+    from neuromorph.spine.repair import RepairedSpine, repair_spine
+
+    dendrite, limits = given["dendrite"], parameters.spine_repair
+    read = _read(given)
+    meshes = read.meshes | dict(given["clashes"])
+    if strangers := sorted({*given["bases"], *given["scales"]} - meshes.keys()):
+        read.notes.append(f"{dendrite} has no spine for the base or scale of {some_of(strangers)}")
+    scales = {name: given["scales"].get(name, given["scale"]) for name in meshes}
+    bases = _known_bases(given, read.meshes, scales, limits)
+
+    def repair(name: str, mesh: "Trimesh") -> RepairedSpine:
+        point, source = bases.get(name, (None, ""))
+        spine = repair_spine(mesh, point, source, limits, scales[name])
+        return replace(spine, doubt=Verdict.from_doubts([read.doubts[name], spine.doubt]).reason)
+
+    repairs = {
+        f"{dendrite}/{name}": mesh if isinstance(mesh, str) else isolated(name, repair, name, mesh)
+        for name, mesh in meshes.items()
+    }
+    write_spines(out, dendrite, repairs)
+    flagged = {
+        item: Verdict("failed", spine) if isinstance(spine, str) else Verdict("review", spine.doubt)
+        for item, spine in repairs.items()
+        if isinstance(spine, str) or spine.doubt
+    }
+    repaired = sum(not isinstance(spine, str) and bool(spine.repair) for spine in repairs.values())
+    values = {"spines": len(repairs), "repaired": repaired}
+    return Outcome(values=values, flagged=flagged, notes=read.notes)
+
+
+def _read(given: DendriteInput) -> _Spines:
+    from trimesh import Trimesh
+
+    from neuromorph.io.meshes import read_contents, read_with_doubts
+
+    spines = _Spines()
+    if path := given["vrml"]:
+        with naming(path):
+            contents = read_contents(path)
+            for number, part in enumerate(contents.require_parts()):
+                spines.meshes[f"spine_{number}"] = Trimesh(*part, process=False)
+        spines.doubts = dict.fromkeys(spines.meshes, contents.doubt)
+        spines.notes += contents.notes(path.name)
+    for name, path in given["spines"]:
+        read = isolated(name, read_with_doubts, path)
+        if isinstance(read, str):
+            spines.meshes[name] = read
+        else:
+            spines.meshes[name], spines.doubts[name], notes = read
+            spines.notes += notes
+    return spines
+
+
+def _known_bases(
+    given: DendriteInput,
+    meshes: "Mapping[str, Trimesh | str]",
+    scales: Mapping[str, float],
+    limits: SpineRepairParameters,
+) -> "dict[str, KnownBase]":
+    """A base in the table wins over one in the file of insertion points."""
+    from neuromorph.geometry.validity import is_surface
+    from neuromorph.io.meshes import read_with_doubts
+    from neuromorph.io.vrml.shapes import read_insertion_points
+    from neuromorph.spine.dendrite import check_insertion_points, in_micrometres, seek_bases
+
+    points = {name: np.array(point) for name, point in given["bases"].items()}
+    points_file, surface = given["insertion_points"], given["surface"]
+    sound = {
+        name: in_micrometres(mesh, scales[name])
+        for name, mesh in meshes.items()
+        if (points_file or surface) and not isinstance(mesh, str) and is_surface(mesh)
+    }
+    if points_file:
+        with naming(points_file):
+            listed = read_insertion_points(points_file) * given["scale"]
+            check_insertion_points(listed, {name: sound.get(name) for name in meshes}, limits)
+        points = dict(zip(meshes, listed, strict=True)) | points
+    if surface and sound.keys() - points.keys():
+        dendrite = in_micrometres(read_with_doubts(surface)[0], given["scale"])
+        return seek_bases(sound, points, dendrite)
+    return seek_bases(sound, points, None)
+
+
+REPAIRED_SPINES = Stage(
+    name="repaired_spines",
+    group="spines",
+    description="Each dendrite's spines, closed and in one piece, with the base of each.",
+    version=1,
+    plan=_plan,
+    upstream=(RAW_SPINES,),
+    parameters=("spine_files", "spine_repair"),
+    unit="dendrite",
+    files=("{id}.ply", "{id}.spines.json"),
+)
+
+
+def stored_spines(inputs: Inputs, dendrite: str, record: Record) -> tuple[Path, Path | None]:
+    """Where a dendrite's index is, and its meshes unless every spine failed."""
+    meshes, index = (name.format(id=dendrite) for name in REPAIRED_SPINES.files)
+    stored = inputs.path(REPAIRED_SPINES, meshes) if meshes in record.outputs else None
+    return inputs.path(REPAIRED_SPINES, index), stored

@@ -1,0 +1,90 @@
+"""Measure each dendrite's spines, and put all their rows in one table."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from neuromorph.dataset.manifest import Record
+from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
+from neuromorph.io.tables import read_table, write_csv
+from neuromorph.io.zarr_store import add_zarr
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cohort import Cohort
+from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
+from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES, stored_spines
+from neuromorph.spine.columns import SPINE_COLUMNS, SPINE_QUANTITIES
+from neuromorph.verdict import WORST_FIRST, Outcome, Verdict
+from neuromorph.workers.parts import isolated
+
+
+def _plan(inputs: Inputs) -> Plan:
+    def plan_dendrite(name: str, record: Record) -> Work:
+        index, meshes = stored_spines(inputs, name, record)
+        return inputs.task(_describe, dendrite=name, index=index, meshes=meshes)
+
+    def plan_table(records: Records) -> Work:
+        parts = [inputs.path(SPINE_DESCRIPTORS, n) for r in records.values() for n in r.outputs]
+        failed = {name: r.outcome.verdict.reason for name, r in records.items() if not r.outputs}
+        return inputs.task(_tabulate, parts=parts, failed=failed, zarr=not inputs.standalone)
+
+    return Plan(inputs.each(REPAIRED_SPINES, plan_dendrite), plan_table)
+
+
+def _describe(
+    out: Path, parameters: Parameters, *, dendrite: str, index: Path, meshes: Path | None
+) -> Outcome:
+    from neuromorph.io.spine_store import read_spines
+    from neuromorph.spine.measure import describe_spine
+
+    rows: list[dict[str, Any]] = []
+    for item, repaired in read_spines(index, meshes):
+        spine = (
+            repaired
+            if isinstance(repaired, str)
+            else isolated(item, describe_spine, repaired, parameters.spine_shape)
+        )
+        if isinstance(spine, str):
+            rows.append({"id": item, "status": "failed", "reason": spine})
+        else:
+            rows.append({"id": item, **vars(spine.verdict), **spine.descriptors})
+    write_csv(out / f"{dendrite}.rows.csv", rows, SPINE_COLUMNS)
+    ok = [row for row in rows if row["status"] == "ok"]
+    values: dict[str, float] = {"spines": len(rows), "spines_ok": len(ok)}
+    for name in ("length", "volume") if ok else ():
+        values[f"median_{name}"] = median(row[name] for row in ok)
+    flagged = {r["id"]: Verdict(r["status"], r["reason"]) for r in rows if r["status"] != "ok"}
+    return Outcome(values=values, flagged=flagged)
+
+
+def _tabulate(
+    out: Path, _: Parameters, *, parts: Sequence[Path], failed: Mapping[str, str], zarr: bool
+) -> Outcome:
+    """A dendrite that ``failed`` as a whole gets one row."""
+    path = out / "descriptors.csv"
+    rows = ({"id": item, "status": "failed", "reason": why} for item, why in failed.items())
+    write_csv(path, rows, SPINE_COLUMNS)
+    with path.open("ab") as whole:
+        for part in parts:
+            with part.open("rb") as lines:
+                lines.readline()
+                shutil.copyfileobj(lines, whole)
+    table = add_zarr(out, SPINE_QUANTITIES) if zarr else read_table(path, text=["status"])
+    statuses = table.text["status"]
+    counts = {f"spines_{status}": statuses.count(status) for status in WORST_FIRST}
+    return Outcome(values={"spines": len(statuses), **counts})
+
+
+SPINE_DESCRIPTORS = Stage(
+    name="spine_descriptors",
+    group="spines",
+    description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
+    version=1,
+    plan=_plan,
+    upstream=(REPAIRED_SPINES,),
+    parameters=("spine_shape",),
+    unit="dendrite",
+    files=("descriptors.csv", "descriptors.zarr", "{id}.rows.csv"),
+)
+SPINE_COHORT = Cohort("spine", RAW_SPINES, SPINE_DESCRIPTORS)

@@ -1,0 +1,84 @@
+"""A dataset with this pipeline: make one, ask its status, or do one of DVC's steps."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from neuromorph.dataset.dvc_files import pipeline_is_current, write_metrics, write_recipes
+from neuromorph.dataset.findings import Findings, gather_findings
+from neuromorph.dataset.layout import PARAMS, SET_ASIDE, Dataset
+from neuromorph.dataset.missing_inputs import check_inputs, check_pulled
+from neuromorph.dataset.params_file import read_parameters
+from neuromorph.dataset.raw_tree import RawTree
+from neuromorph.dataset.run import Run, open_run
+from neuromorph.dataset.scaffold import set_up_dataset
+from neuromorph.dataset.state import State
+from neuromorph.errors import MissingInputError, NeuromorphError
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.raw import raw_folder
+from neuromorph.pipeline.stages import STAGES
+
+_NOT_CURRENT = "dvc.yaml does not have this version's stages. Run `neuromorph init` here"
+
+
+@dataclass
+class DatasetStatus(Findings):
+    """The last run's findings, and for each ``stale`` asset the reason by id."""
+
+    stale: dict[str, dict[str, str]] = field(default_factory=dict)
+    refusal: str = ""
+    """Why a run would refuse to start, if it would."""
+
+
+def init_dataset(
+    folder: str | Path, parameters: Parameters | None = None, *, versioned: bool = True
+) -> Dataset:
+    """Set a folder up as a dataset, with git and DVC if ``versioned``. Nothing in it is lost."""
+    dataset = Dataset(Path(folder).resolve())
+    set_up_dataset(dataset, STAGES, parameters or Parameters(), versioned)
+    for path in (raw_folder(dataset.raw, name) for name in ("neurons", "spines")):
+        if not path.is_symlink():
+            path.mkdir(parents=True, exist_ok=True)
+    return dataset
+
+
+def dataset_status(folder: str | Path = ".") -> DatasetStatus:
+    """Look at a dataset, changing nothing."""
+    dataset = Dataset.open(folder)
+    state = State(dataset, STAGES, read_parameters(dataset.root / PARAMS))
+    findings = gather_findings({name: state.stored(name) for name in STAGES})
+    status = DatasetStatus(**vars(findings), stale=state.forecast().stale)
+    tree = RawTree.of(dataset)
+    status.notes += tree.notes
+    if any((dataset.root / SET_ASIDE).glob("*")):
+        status.notes.append(f"{SET_ASIDE}/ holds files of yours that were in a result's way")
+    try:
+        check_pulled(dataset, STAGES)
+        check_inputs(state, tree)
+    except MissingInputError as error:
+        status.refusal = str(error)
+    return status
+
+
+def run_step(folder: Path, name: str) -> Run:
+    """Do a stage of ``dvc.yaml``, and return the finished run."""
+    dataset = Dataset.open(folder)
+    if name == "recipes":  # DVC runs it first, and every time.
+        if not pipeline_is_current(dataset, STAGES):
+            raise NeuromorphError(_NOT_CURRENT)
+        if unversioned := RawTree.of(dataset).notes:
+            raise NeuromorphError(unversioned[0])
+    elif name not in (*STAGES, "metrics"):
+        raise NeuromorphError(_NOT_CURRENT)
+    scheduler = os.environ.get("NEUROMORPH_SCHEDULER")
+    # Each stage has a step of its own, in which alone its transient errors are tried again.
+    with open_run(dataset, STAGES, scheduler=scheduler, retry=[name]) as run:
+        if name == "recipes":
+            dataset.raw.mkdir(parents=True, exist_ok=True)
+            write_recipes(run.state, run.keeper, retry=True)
+        elif name == "metrics":
+            run.update()
+            write_metrics(run.state, run.keeper, run.manifests)
+        else:
+            run.update(name)
+    return run

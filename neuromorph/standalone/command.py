@@ -1,0 +1,97 @@
+"""Run stages in a passing dataset, and publish their files in a folder of the user's."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from neuromorph.dataset.findings import gather_findings
+from neuromorph.dataset.manifest import Manifest
+from neuromorph.dataset.output_folder import OutputFolder
+from neuromorph.dataset.run import Run
+from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.dataset.state import State
+from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.stages import STAGES
+from neuromorph.verdict import Outcome
+from neuromorph.workers.pool import Pool
+
+Files = dict[str, tuple[Stage, str]]
+"""For each name in the output folder, the stage that writes it and its name there."""
+
+
+@dataclass(frozen=True)
+class Done:
+    """The ``manifests`` of the stages whose files were published, and all that is to be noted."""
+
+    manifests: Mapping[str, Manifest]
+    notes: list[str]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """What those stages say of the whole cohort."""
+        return {k: v for m in self.manifests.values() for k, v in m.summary.values.items()}
+
+
+def run_command(
+    command: str,
+    out: Path,
+    parameters: Parameters,
+    *,
+    stages: Sequence[Stage],
+    inputs: Iterable[Path | None],
+    files: Files,
+    scheduler: str | None = None,
+) -> Done:
+    """Make these ``files``, with these ``stages`` in place of the pipeline's of the same name."""
+    folder = OutputFolder(out, command, inputs)
+    folder.claim(files)
+    wanted = list(dict.fromkeys(stage.name for stage, _ in files.values()))
+    with (
+        folder.work() as dataset,
+        Pool(dataset.scratch, parameters.execution.workers, scheduler) as pool,
+    ):
+        pipeline = {**STAGES, **{stage.name: stage for stage in stages}}
+        run = Run(State(dataset, pipeline, parameters, standalone=True), pool)
+        run.update(*wanted)
+        for summary in (run.manifests[name].summary for name in wanted):
+            if summary.skipped or summary.verdict.status == "failed":
+                raise NeuromorphError(summary.skipped or summary.verdict.reason)
+        made = {
+            name: dataset.folder(stage.name) / own
+            for name, (stage, own) in files.items()
+            if own.partition("/")[0] in run.manifests[stage.name].outputs
+        }
+        cleared = folder.publish({name: path for name, path in made.items() if path.exists()})
+    notes = gather_findings(run.manifests).notes
+    if cleared:
+        notes.append(f"cleared what an earlier run left in {out}: {some_of(cleared)}")
+    return Done({name: run.manifests[name] for name in wanted}, notes)
+
+
+def files_of(*stages: Stage, ids: Collection[str] = (), ks: Collection[int] = ()) -> Files:
+    """All that these stages may write for these items and these kept K."""
+    files = {}
+    for stage in stages:
+        for pattern in stage.files:
+            for value in ids if "{id}" in pattern else ks if "{k}" in pattern else [""]:
+                name = pattern.format(id=value, k=value)
+                files[name] = (stage, name)
+    return files
+
+
+def standing_in(stage: Stage, files: Mapping[str, Path | None]) -> Stage:
+    """An input stage that lists the user's files in place of those that ``stage`` would make."""
+
+    def plan(inputs: Inputs) -> Outcome:
+        return Outcome(values={"files": inputs.listed(files)})
+
+    return replace(stage, plan=plan, upstream=())
+
+
+def existing(path: Path) -> Path:
+    """The whole path of an input, which must be there."""
+    if not path.exists():
+        raise NeuromorphError(f"there is nothing at {path}. Check the path")
+    return path.absolute()

@@ -1,0 +1,79 @@
+"""Simulate shapes, and assign new ones, with a stored model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import naming
+from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cohort import ASSIGNMENTS
+from neuromorph.pipeline.simulation import draw_named
+from neuromorph.pipeline.stages import STAGES
+from neuromorph.standalone.command import Done, existing, files_of, run_command
+from neuromorph.verdict import Outcome
+from neuromorph.workers.task import Task
+
+
+def simulate_shapes(
+    kind: str,
+    model: Path,
+    out: Path,
+    count: int,
+    cluster: int | None,
+    k: int | None,
+    parameters: Parameters,
+) -> Done:
+    """One PLY for each shape, and ``simulated.csv``."""
+    names = [f"{kind}_{number:05d}" for number in range(1, count + 1)]
+    stored = _model_file(model)
+
+    def plan(inputs: Inputs) -> Task:
+        return inputs.task(draw_named, model=stored, kind=kind, names=names, cluster=cluster, k=k)
+
+    stage = replace(STAGES[f"simulated_{kind}s"], plan=plan, upstream=())
+    files = files_of(stage, ids=names)
+    return run_command(f"{kind} simulate", out, parameters, stages=[stage], inputs=[], files=files)
+
+
+def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None) -> Done:
+    """``assignments.csv`` for a table's rows."""
+    stored = _model_file(model)
+    rows = existing(table)
+    stage = Stage(
+        name="assignments",
+        group=f"{kind}_models",
+        description="The clusters of a table's rows, without refitting.",
+        version=1,
+        plan=lambda inputs: inputs.task(_assign, model=stored, kind=kind, table=rows, k=k),
+        files=(ASSIGNMENTS,),
+    )
+    return run_command(
+        f"{kind} assign", out, Parameters(), stages=[stage], inputs=[table], files=files_of(stage)
+    )
+
+
+def _model_file(model: Path) -> Path:
+    path = model if model.is_file() else model / "model.npz"
+    if not path.is_file():
+        from neuromorph.io.models import load_model
+
+        load_model(path.parent)  # It says what to give instead.
+    return path.absolute()
+
+
+def _assign(
+    out: Path, _: Parameters, *, model: Path, kind: str, table: Path, k: int | None
+) -> Outcome:
+    from neuromorph.io.models import load_model
+    from neuromorph.models.cohort import complete_columns
+    from neuromorph.pipeline.cohort_tables import read_included, write_assignments
+
+    fitted = load_model(model, kind)
+    rows = read_included(table, kind, {})
+    with naming(table):
+        if not rows.ids:
+            raise NeuromorphError("it has no row that is ok. Give a table of measured shapes")
+        _ids, values = complete_columns(rows.numbers, fitted.columns, rows.ids)
+    write_assignments(out / ASSIGNMENTS, rows.ids, *fitted.assign_values(values, k))
+    return Outcome(values={"assigned": len(rows.ids)}, notes=rows.notes)
