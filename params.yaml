@@ -222,7 +222,7 @@ simulation:
 execution:
   # Local worker processes. The default is one a core, with 2 GB of memory for each.
   workers: null
-  # Seconds after which work on one neuron or dendrite counts as hung.
+  # Seconds after which work on one neuron or spine counts as hung.
   item_timeout: 600.0
   # The same for work on a whole cohort.
   cohort_timeout: 14400.0

@@ -15,10 +15,11 @@ from types import ModuleType
 
 import psutil
 
+from neuromorph.dataset.dagster_home import dagster_home
 from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.lock import locked
-from neuromorph.dataset.mirror import Mirror, dagster_home, results_version
+from neuromorph.dataset.mirror import Mirror, results_version
 from neuromorph.dataset.raw_tree import raw_listing
 from neuromorph.dataset.run import open_run
 from neuromorph.errors import NeuromorphError

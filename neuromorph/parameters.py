@@ -273,7 +273,7 @@ class ExecutionParameters(Section):
     workers: Count | None = None
     """Local worker processes. The default is one a core, with 2 GB of memory for each."""
     item_timeout: Positive = 600.0
-    """Seconds after which work on one neuron or dendrite counts as hung."""
+    """Seconds after which work on one neuron or spine counts as hung."""
     cohort_timeout: Positive = 14_400.0
     """The same for work on a whole cohort."""
     attempts: Count = 3

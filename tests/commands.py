@@ -3,9 +3,13 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).parents[1]
+FIRST_RELEASE = "2c78eff"
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "DVC_NO_ANALYTICS": "1",
@@ -39,10 +43,16 @@ def start(*command, env=None, **options):
 
 
 def wait_until(condition, seconds=120):
-    import time
-
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def from_history(*arguments):
+    """What a git command prints of an earlier release."""
+    done = subprocess.run(["git", *arguments], cwd=REPOSITORY, capture_output=True)
+    if done.returncode:
+        pytest.skip("an earlier release is needed: clone the repository with its history")
+    return done.stdout

@@ -42,3 +42,8 @@ def results(root):
         for path in files
         if path.is_file()
     }
+
+
+def snapshot(folder):
+    """Every entry under a folder, with a file's bytes."""
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}

@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from neuromorph import dataset_status
 from neuromorph.io.ply import read_labelled_ply, write_ply
+from neuromorph.pipeline.stages import STAGES
 from tests import stage_results
-from tests.commands import REPOSITORY, call
+from tests.commands import FIRST_RELEASE, REPOSITORY, call, from_history
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,13 @@ def test_results_change_only_with_a_stage_version(demo):
     }, remedy
 
 
+def test_each_stage_declares_all_its_files(demo):
+    for name, stage in STAGES.items():
+        patterns = [pattern.format(id="*", k="*") for pattern in stage.files]
+        for path in (demo / "data/derived" / name).iterdir():
+            assert any(map(path.match, ["manifest.json", *patterns])), path
+
+
 def edited(pattern, edit):
     def rewrite(folder):
         for path in folder.glob(pattern):
@@ -111,13 +119,16 @@ def test_the_record_of_results_notices(demo, tmp_path, asset, fault, column):
     assert column in {name.partition(": ")[2] for name in moved}
 
 
-def test_the_tutorial_and_the_api_page_run(demo):
+@pytest.mark.parametrize("release", [None, FIRST_RELEASE])
+def test_the_tutorial_and_the_api_page_run(demo, tmp_path, release):
+    shutil.copytree(demo, tmp_path / "demo")
     for page, language, command in (
-        ("tutorial", "sh", ("bash", "-euc")),
-        ("api", "python", ("python", "-c")),
+        ("docs/tutorial.md", "sh", ("bash", "-euc")),
+        ("docs/api.md", "python", ("python", "-c")),
     ):
-        text = (REPOSITORY / f"docs/{page}.md").read_text("utf-8")
-        call(
-            *command, "".join(re.findall(rf"```{language}\n(.*?)```", text, re.S)), cwd=demo.parent
-        )
-    assert any((demo.parent / "store").rglob("*.dir"))
+        path = REPOSITORY / page
+        text = (
+            from_history("show", f"{release}:{page}") if release else path.read_bytes()
+        ).decode()
+        call(*command, "".join(re.findall(rf"```{language}\n(.*?)```", text, re.S)), cwd=tmp_path)
+    assert any((tmp_path / "store").rglob("*.dir"))

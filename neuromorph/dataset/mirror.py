@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from neuromorph.dataset.dagster_home import dagster_home
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import data_version
@@ -37,11 +38,6 @@ class Mirror:
 def results_version(dataset: Dataset, stages: Stages) -> str:
     """A hash of all the manifests."""
     return digest_of([data_version(dataset, name) for name in stages])
-
-
-def dagster_home(dataset: Dataset) -> Path:
-    """Where Dagster keeps this dataset's history."""
-    return dataset.local / "dagster"
 
 
 def _path(dataset: Dataset) -> Path:

@@ -56,7 +56,7 @@ def _set_up_versioning(root: Path) -> None:
     if not (root / ".git").exists():
         _call(root, "git", "init", "--quiet")
     if not (root / ".dvc").exists():
-        _call(root, sys.executable, "-P", "-m", "dvc", "init", "--quiet")
+        _call(root, sys.executable, "-P", "-m", "dvc", "init")
         write_atomically(root / ".dvc" / "config", _DVC_SETTINGS)
         # `dvc init` has staged the file as it was, with analytics on.
         _call(root, "git", "add", "--force", ".dvc/config")

@@ -13,6 +13,7 @@ from neuromorph.quantity import TEXT, Quantity, numeric_columns
 def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
     """Write ``descriptors.zarr`` from ``descriptors.csv``, with each series as one variable."""
     import xarray as xr  # Slow to import, and a worker that only measures never needs it.
+    from zarr.storage import LocalStore
 
     table = read_table(folder / "descriptors.csv", numeric_columns(quantities))
     text = {
@@ -35,9 +36,8 @@ def add_zarr(folder: Path, quantities: Mapping[str, Quantity]) -> Table:
     # One chunk for each variable: DVC is slow on many small files.
     encoding = {name: {"chunks": variable.shape} for name, variable in dataset.variables.items()}
     # Format 2 opens in every Zarr release, and without warnings.
-    dataset.to_zarr(
-        folder / "descriptors.zarr", encoding=encoding, consolidated=True, zarr_format=2
-    )
+    store = LocalStore(folder / "descriptors.zarr")  # A bare path could be taken for a URL.
+    dataset.to_zarr(store, encoding=encoding, consolidated=True, zarr_format=2)
     return table
 
 

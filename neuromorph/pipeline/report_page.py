@@ -139,7 +139,6 @@ def _soma_cards(somas: list[dict[str, Any]], previews: Path) -> list[dict[str, A
     cards = sorted(somas, key=lambda soma: WORST_FIRST.index(soma["status"]))
     for position, card in enumerate(cards):
         path = previews / f"{card['id']}.model.json"
-        card["model"] = (
-            json.loads(path.read_bytes()) if position < _MOST_MODELS and path.exists() else None
-        )
+        is_shown = position < _MOST_MODELS and card["status"] != "failed" and path.exists()
+        card["model"] = json.loads(path.read_bytes()) if is_shown else None
     return cards

@@ -1,5 +1,6 @@
 """One worker process. A crash or a hang takes only its task, and the process is replaced."""
 
+import logging
 import multiprocessing
 import os
 import re
@@ -13,6 +14,7 @@ from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from pathlib import Path
 
 import loky
@@ -100,8 +102,7 @@ class WorkerProcess:
         with _starting:
             if self._closed:
                 raise RuntimeError("the worker is closed")
-            if hasattr(signal, "pthread_sigmask"):  # The process inherits this thread's mask.
-                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            _shield_children_from_ctrl_c()
             # A Dask worker is a daemon, which may start no process. Ours ends with its parent.
             parent = multiprocessing.current_process()
             daemon, parent.daemon = parent.daemon, False
@@ -112,7 +113,7 @@ class WorkerProcess:
                 self._executor = loky.ProcessPoolExecutor(
                     1,
                     timeout=self._idle_seconds,
-                    initializer=_follow_parent,
+                    initializer=_set_up,
                     initargs=(os.getpid(),),
                     env=_ENVIRONMENT,
                 )
@@ -126,6 +127,14 @@ class WorkerProcess:
             executor.shutdown(wait=kill, kill_workers=kill)
 
 
+def _shield_children_from_ctrl_c() -> None:
+    """A process inherits this thread's signal mask, which covers it until it has started."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        resource_tracker.ensure_running()  # Starting it lifts the mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
 def _death(error: BrokenExecutor) -> str:
     found = re.search(r"exit codes of the workers are \{(\w+)", str(error))
     if found and found[1] == "SIGKILL":
@@ -133,7 +142,7 @@ def _death(error: BrokenExecutor) -> str:
     return f"the worker crashed on it ({found[1] if found else 'no exit code'}); please report it"
 
 
-def _follow_parent(pid: int) -> None:
+def _set_up(pid: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
 
     def watch() -> None:
@@ -145,4 +154,5 @@ def _follow_parent(pid: int) -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Its notes on its font cache.
     threading.Thread(target=watch, daemon=True).start()

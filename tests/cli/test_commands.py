@@ -6,24 +6,8 @@ import pandas as pd
 import pytest
 
 import neuromorph as nm
-from neuromorph.cli.main import main
 from tests.commands import call
 from tests.datasets import neuron_bytes
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["neuromorph", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = "".join(capsys.readouterr())
-        assert stop.value.code == code, printed
-        return printed
-
-    return command
 
 
 def test_help_loads_no_science():
@@ -52,7 +36,11 @@ def test_cut_and_compare(run, tmp_path):
         ]["rmse"]
         < 0.15
     )
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["=cell.ply", "somas.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        ".neuromorph-soma-cut.json",
+        "=cell.ply",
+        "somas.csv",
+    ]
 
 
 @pytest.mark.parametrize(

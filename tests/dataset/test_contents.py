@@ -118,13 +118,6 @@ def test_a_run_with_nothing_to_do_reads_no_mesh(tmp_path, monkeypatch):
     assert [path for path in opened if path.endswith("a.ply")]
 
 
-def test_an_unmounted_folder_is_not_taken_for_an_empty_one(tmp_path):
-    (folder := small_dataset(tmp_path, "") / "data/raw/neurons").rmdir()
-    folder.symlink_to(tmp_path / "unmounted")
-    with pytest.raises(nm.NeuromorphError, match="Mount it"):
-        nm.run_dataset(tmp_path)
-
-
 def test_a_manifest_from_a_later_release_is_not_overwritten(tmp_path):
     (folder := small_dataset(tmp_path, "") / "data/derived/somas").mkdir(parents=True)
     (folder / "manifest.json").write_text(json.dumps({"format": 99}))

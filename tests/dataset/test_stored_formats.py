@@ -1,11 +1,16 @@
 """What a release stored must open in every later one. Add a case for each format; edit none."""
 
+import io
+import tarfile
+
 import numpy as np
 import pytest
 
-from neuromorph import Verdict, load_model
+from neuromorph import Verdict, dataset_status, load_model, run_dataset
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import Fingerprint, read_manifest
+from tests.commands import FIRST_RELEASE, call, from_history
+from tests.datasets import add_dendrite, add_neuron, results, small_dataset
 
 MANIFEST_1 = """{"format": 1, "cohort": null, "items": {"d": {
  "fingerprint": {"inputs": "i", "parameters": "p", "version": 1}, "outputs": {"d.ply": "h"},
@@ -48,3 +53,19 @@ def test_a_model_of_format_1(tmp_path):
     clusters, probabilities = load_model(tmp_path).assign({"V": np.exp([-1.0, 1.0])})
     assert list(clusters) == [1, 2]
     assert probabilities == pytest.approx(1 / (1 + np.exp(-2)))
+
+
+def test_a_dataset_of_the_first_release(tmp_path):
+    archive = io.BytesIO(from_history("archive", FIRST_RELEASE, "neuromorph", "assets"))
+    with tarfile.open(fileobj=archive) as files:
+        files.extractall(tmp_path / "release", filter="data")
+    old, env = tmp_path / "old", {"PYTHONPATH": str(tmp_path / "release")}
+    call("neuromorph", "init", old, env=env)
+    for root in (old, fresh := small_dataset(tmp_path / "fresh", "")):
+        add_neuron(root, "a", 0)
+        add_dendrite(root, "d", 1)
+    call("neuromorph", "run", cwd=old, env=env)
+    assert "too few somas" in dataset_status(old).skipped["soma_clusters"]
+    call("dvc", "repro", cwd=old)
+    run_dataset(fresh)
+    assert results(old) == results(fresh) and not (old / "set_aside").exists()
