@@ -3,6 +3,7 @@
 from neuromorph.dataset.params_file import read_parameters
 from neuromorph.demo import make_demo
 from neuromorph.errors import MissingInputError, NeuromorphError, NotEnoughDataError
+from neuromorph.history import Changes, diff_dataset
 from neuromorph.io.meshes import read_mesh
 from neuromorph.io.models import load_model, save_model
 from neuromorph.io.tables import read_table
@@ -13,6 +14,7 @@ from neuromorph.models.mixture import Mixture
 from neuromorph.models.rules import Ripper
 from neuromorph.parameters import Parameters
 from neuromorph.project import DatasetStatus, dataset_status, init_dataset
+from neuromorph.results import Results, open_dataset
 from neuromorph.simulation.shapes import SimulatedShape, simulate
 from neuromorph.soma.agreement import Agreement, compare_somas
 from neuromorph.soma.clusters import cluster_somas, learn_soma_network
@@ -32,6 +34,7 @@ from neuromorph.verdict import Verdict
 
 __all__ = [
     "Agreement",
+    "Changes",
     "ClusterModel",
     "Clustering",
     "DatasetStatus",
@@ -43,6 +46,7 @@ __all__ = [
     "Parameters",
     "RayGraph",
     "RepairedNeuron",
+    "Results",
     "Ripper",
     "RunReport",
     "Separation",
@@ -59,6 +63,7 @@ __all__ = [
     "cut_soma",
     "dataset_status",
     "dendritic_spine",
+    "diff_dataset",
     "explain_clusters",
     "global_descriptors",
     "init_dataset",
@@ -66,6 +71,7 @@ __all__ = [
     "load_model",
     "make_demo",
     "measure_spine",
+    "open_dataset",
     "pyramidal_neuron",
     "read_mesh",
     "read_parameters",

@@ -68,3 +68,5 @@ VERDICT_QUANTITIES = {
     "status": Quantity(TEXT, "ok, review or failed"),
     "reason": Quantity(TEXT, "why the status is not ok"),
 }
+NOT_DESCRIBING = ("decision", "scale", "units", "base_x", "base_y", "base_z")
+"""The columns of the metadata that steer the pipeline, and say nothing of an item."""

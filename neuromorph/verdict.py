@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from neuromorph.errors import some_of
+
 Status = Literal["ok", "review", "failed"]
 WORST_FIRST: tuple[Status, ...] = ("failed", "review", "ok")
 
@@ -34,6 +36,16 @@ class Outcome:
     notes: Sequence[str] = ()
     skipped: str = ""
     """Why there was nothing to compute."""
+
+    def overall(self, parts: str) -> Verdict:
+        """The worst of its own verdict and those on its ``parts``, such as "spines"."""
+        for status in WORST_FIRST[:2]:
+            if self.verdict.status == status:
+                break
+            if named := [item for item, part in self.flagged.items() if part.status == status]:
+                what = "failed" if status == "failed" else "for review"
+                return Verdict(status, f"{parts} {what}: {some_of(named)}")
+        return self.verdict
 
 
 def as_rows(outcomes: Mapping[str, Outcome]) -> list[dict[str, Any]]:

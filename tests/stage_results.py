@@ -69,7 +69,7 @@ def _columns(path):
         return dict(pd.read_csv(path).items())
     if path.suffix == ".zarr":
         return {name: column.values for name, column in xr.open_zarr(path).variables.items()}
-    if path.suffix == ".npz":
+    if path.name == "model.npz":
         return dict(np.load(path))
     if path.suffix == ".ply":
         mesh, labels = read_labelled_ply(path)

@@ -1,6 +1,7 @@
 """Commands on a whole dataset."""
 
 import json
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -74,6 +75,31 @@ def status(folder: DatasetFolder = Path(), as_json: AsJson = False) -> None:
 
 
 @app.command()
+def diff(
+    revision: Annotated[str, Argument(metavar="[REV]", help="A git commit.")] = "HEAD",
+    folder: DatasetFolder = Path(),
+    as_json: AsJson = False,
+) -> None:
+    """Name the somas and spines added, removed and changed since a commit."""
+    from neuromorph.history import diff_dataset
+
+    with warnings.catch_warnings(record=True) as caught:
+        changes = diff_dataset(folder, revision)
+    for warning in caught:
+        if warning.category is UserWarning:
+            echo(f"note  {warning.message}", err=True)
+    if as_json:
+        echo(json.dumps(asdict(changes), indent=1))
+        return
+    for label, items in (("added", changes.added), ("removed", changes.removed)):
+        if items:
+            echo(f"{label}  {some_of(items, 50)}")
+    print_reasons("changed", {item: _old_and_new(cells) for item, cells in changes.changed.items()})
+    counts = (f"{len(items):,} {label}" for label, items in vars(changes).items())
+    echo(f"{', '.join(counts)} since {revision}.")
+
+
+@app.command()
 def ui(
     folder: DatasetFolder = Path(),
     port: Annotated[int, Option(min=1, max=65535, help="The port, on loopback.")] = 3000,
@@ -112,6 +138,15 @@ def step(name: str, folder: DatasetFolder = Path()) -> None:
     if done.computed:
         echo(f"computed {json.dumps(done.computed)}")
     _print_losses(done.removed, done.keeper.set_aside)
+
+
+def _old_and_new(cells: dict[str, list[object]]) -> str:
+    def shown(value: object) -> str:
+        return (
+            f"{value:.6g}" if isinstance(value, float) else "none" if value is None else str(value)
+        )
+
+    return some_of((f"{name} {shown(old)} → {shown(new)}" for name, (old, new) in cells.items()), 4)
 
 
 def _print_losses(removed: list[str], set_aside: dict[str, str]) -> None:

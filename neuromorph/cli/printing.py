@@ -1,9 +1,9 @@
 """What the commands print. Plain text: nothing in a user's ids is taken for markup."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from typer import Exit, echo, style
 
@@ -50,31 +50,28 @@ def conclude(flagged: Iterable[tuple[str, Verdict]], total: int, table: Path) ->
 
 def print_selection(path: Path) -> None:
     """The BIC of each K."""
-    rows = [
-        (f"{row['k']:.0f}", f"{row['log_likelihood']:,.1f}", f"{row['bic']:,.1f}", _remark(row))
-        for row in _read(path)
-    ]
+    rows = []
+    for row in _read(path):
+        remark = "" if row["eligible"] == "True" else "a cluster is too small"
+        scores = (f"{float(row[name] or 'nan'):,.1f}" for name in ("log_likelihood", "bic"))
+        rows.append((row["k"], *scores, "best" if row["chosen"] == "True" else remark))
     print_table(("k", "log_likelihood", "bic", ""), rows)
 
 
 def print_tests(path: Path) -> None:
     """The tests of the clusters against each factor, if there are any."""
-    columns = ("factor", "p_pooled", "p_nested", "verdict")
-    if rows := [["" if row[c] is None else row[c] for c in columns] for row in _read(path)]:
-        print_table(columns, rows)
+    rows = [
+        (
+            row["factor"],
+            *(p and float(p) for p in (row["p_pooled"], row["p_nested"])),
+            row["verdict"],
+        )
+        for row in _read(path)
+    ]
+    if rows:
+        print_table(("factor", "p_pooled", "p_nested", "verdict"), rows)
 
 
-def _remark(row: Mapping[str, object]) -> str:
-    return (
-        "best"
-        if row["chosen"] == "True"
-        else ""
-        if row["eligible"] == "True"
-        else "a cluster is too small"
-    )
-
-
-def _read(path: Path) -> list[dict[str, Any]]:
-    from neuromorph.io.tables import read_own_csv
-
-    return read_own_csv(path)
+def _read(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

@@ -16,13 +16,17 @@ _NUMERIC = ("distance_to_soma",)
 
 
 def read_factors(
-    ids: Sequence[str], items: Path | None, dendrites: Path | None = None
+    ids: Sequence[str],
+    items: Path | None,
+    dendrites: Path | None = None,
+    ids_in: Sequence[str] = ("id",),
 ) -> tuple[dict[str, Sequence[str] | Floats], list[str]]:
     """Each column's value for each id, and notes on ids that do not match.
 
-    A spine takes from its dendrite's row what its own row leaves empty.
+    A spine takes from its dendrite's row what its own row leaves empty. ``ids_in`` are the
+    names that the first table's column of ids may have.
     """
-    table = _read(items, ("id",)) if items else EMPTY_TABLE
+    table = _read(items, ids_in) if items else EMPTY_TABLE
     columns, notes = _aligned(table, ids), []
     if items:
         notes += _without_row(ids, table, items.name)

@@ -38,6 +38,11 @@ def decisions(metadata: Table) -> dict[str, bool]:
     return {item: word.lower() == "accept" for item, word in typed.items()}
 
 
+def is_included(status: str, decision: bool | None) -> bool:
+    """Whether an item enters the results: as the user decided, or else if it is ``ok``."""
+    return status != "failed" and (status == "ok" if decision is None else decision)
+
+
 def unmatched(rows: Collection[str], items: Collection[str], table: str, what: str) -> list[str]:
     """Notes that name the table's rows with no item, and the items with no row."""
     notes = []

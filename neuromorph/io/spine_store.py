@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.io.ply import read_labelled_ply, write_ply
 from neuromorph.spine.base import Base
@@ -71,3 +72,12 @@ def read_spines(index: Path, meshes: Path | None) -> Iterator[tuple[str, Repaire
         )
         base = Base(np.array(entry["base"]), faces, entry["base_source"])
         yield entry["id"], RepairedSpine(mesh, base, **{name: entry[name] for name in _EVIDENCE})
+
+
+def read_spine(folder: Path, item: str) -> RepairedSpine:
+    """The spine of this id, from a folder of dendrites."""
+    dendrite = item.partition("/")[0]
+    for name, spine in read_spines(folder / (dendrite + INDEX_SUFFIX), folder / f"{dendrite}.ply"):
+        if name == item and not isinstance(spine, str):
+            return spine
+    raise NeuromorphError(f"there is no spine with the id {item!r}. Check it against .id")

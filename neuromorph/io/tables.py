@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from itertools import chain, islice
 from pathlib import Path
@@ -19,7 +18,8 @@ from neuromorph.io.numbers import MISSING, NumberReader
 from neuromorph.io.rows import Rows, open_rows
 
 _ROWS_PER_CHUNK = 5000
-_LABELS = ("id", "factor", "level", "cluster", "first", "second")
+_DIGITS = ".10g"
+_LABELS = ("descriptor", "verdict", "id", "factor", "level", "cluster", "first", "second")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.I)
 
@@ -67,6 +67,11 @@ def read_table(
         return table
 
 
+def read_headings(path: Path, id_names: Sequence[str]) -> dict[str, str]:
+    """Each heading as it was typed, by the name that its column has in a ``Table``."""
+    return {_plain(typed): _unescaped(typed) for typed in open_rows(path, id_names).names}
+
+
 def write_csv(
     path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None = None
 ) -> None:
@@ -74,15 +79,12 @@ def write_csv(
     if columns is None:
         rows = list(rows)
         columns = list(rows[0])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        lines = ([_cell(row.get(column)) for column in columns] for row in rows)
-        csv.writer(file, lineterminator="\n").writerows(chain([map(_cell, columns)], lines))
+    _write(path, chain([columns], (map(row.get, columns) for row in rows)))
 
 
-def write_columns(path: Path, columns: Mapping[str, Sequence[object]]) -> None:
+def write_columns(path: Path, columns: Mapping[str, Iterable[object]]) -> None:
     """Write equally long columns as CSV."""
-    rows = zip(*columns.values(), strict=True)
-    write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows), list(columns))
+    _write(path, chain([columns], zip(*columns.values(), strict=True)))
 
 
 def write_records(path: Path, kind: type, records: Iterable[object]) -> None:
@@ -90,16 +92,28 @@ def write_records(path: Path, kind: type, records: Iterable[object]) -> None:
     write_csv(path, map(vars, records), [field.name for field in fields(kind)])
 
 
+def as_written(number: float | None) -> float:
+    """A number with the digits that it has in a CSV file."""
+    return np.nan if number is None else float(f"{number:{_DIGITS}}")
+
+
 def read_own_csv(path: Path) -> list[dict[str, Any]]:
-    """A small table that we wrote. Numbers come back as floats, and an empty cell as None."""
+    """A small table that we wrote, with None for an empty cell."""
+    import pandas as pd  # Slow to import.
 
-    def value(name: str, cell: str) -> Any:
-        with suppress(ValueError):
-            return _unescaped(cell) if name in _LABELS else float(cell) if cell else None
-        return _unescaped(cell)
+    labels = dict.fromkeys(_LABELS, _unescaped)
+    options = {"keep_default_na": False, "na_values": "", "float_precision": "round_trip"}
+    table = pd.read_csv(path, converters=labels, **options)
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
-    with path.open(encoding="utf-8", newline="") as file:
-        return [{name: value(name, c) for name, c in row.items()} for row in csv.DictReader(file)]
+
+def _write(path: Path, lines: Iterable[Iterable[object]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"\s+", "_", _unescaped(heading).lower())
 
 
 def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None) -> dict[str, int]:
@@ -109,7 +123,7 @@ def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None)
     columns: dict[str, int] = {}
     for position, typed in enumerate(rows.names):
         if typed and position != rows.id_column:
-            plain = re.sub(r"\s+", "_", _unescaped(typed).lower())
+            plain = _plain(typed)
             name = typed if typed in wanted else spelling.get(plain, plain)
             if text is not None and name not in text and not folded[name.lower()]:
                 continue
@@ -155,5 +169,5 @@ def _unescaped(cell: str) -> str:
 def _cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets a leading ``'``."""
     if isinstance(value, float):
-        return "" if value != value else f"{value:.10g}"
+        return "" if value != value else f"{value:{_DIGITS}}"
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

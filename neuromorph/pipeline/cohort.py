@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.io.descriptor_store import STORE
 from neuromorph.io.metadata import decisions
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
 
@@ -30,7 +31,7 @@ class Cohort:
     def table(self, inputs: Inputs) -> Path:
         """The descriptors that were made elsewhere, or else ours."""
         outside = inputs.file(self.listing, "descriptors")
-        return outside or inputs.require(self.descriptors, "descriptors.csv")
+        return outside or inputs.require(self.descriptors, STORE)
 
     def notes(self, inputs: Inputs) -> list[str]:
         """A note if a table made elsewhere hides measured meshes."""

@@ -3,18 +3,27 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
-from neuromorph.io.models import save_model
+from neuromorph.io.descriptor_store import as_table, open_store
+from neuromorph.io.metadata import is_included
 from neuromorph.io.tables import Table, read_table, write_columns, write_csv
-from neuromorph.models.clustering import Clustering
+from neuromorph.parameters import RayGraphParameters
 from neuromorph.pipeline.cohort import ASSIGNMENTS
-from neuromorph.quantity import numeric_columns
-from neuromorph.soma.columns import GLOBAL_DESCRIPTORS, count_sections, ray_graph_quantities
-from neuromorph.spine.columns import PUBLISHED_COLUMNS
+from neuromorph.quantity import Quantity, numeric_columns
+from neuromorph.soma.columns import (
+    count_sections,
+    ray_graph_quantities,
+    soma_quantities,
+)
+from neuromorph.spine.columns import PUBLISHED, SPINE_QUANTITIES
+
+if TYPE_CHECKING:
+    from neuromorph.models.clustering import Clustering
 
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
@@ -31,12 +40,8 @@ class Included:
 
 def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
     """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
-    table = _read(path, kind)
-    statuses = [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
-    kept = [
-        status != "failed" and decisions.get(item, status == "ok")
-        for item, status in zip(table.ids, statuses, strict=True)
-    ]
+    table = read_descriptors(path, kind)
+    kept = list(map(is_included, statuses_of(table), map(decisions.get, table.ids)))
     left_out = len(kept) - sum(kept)
     note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
     notes = [note] if left_out else []
@@ -54,7 +59,7 @@ def read_assigned(
         raise NeuromorphError(
             f"{assignments.name}: it has no clusters. Give the columns id and cluster"
         )
-    table = _read(path, kind)
+    table = read_descriptors(path, kind)
     if strangers := sorted(clusters.keys() - set(table.ids)):
         raise NeuromorphError(
             f"{assignments.name}: {path.name} has no row for {some_of(strangers)}. "
@@ -73,8 +78,12 @@ def read_assigned(
     )
 
 
-def write_clustering(out: Path, clustering: Clustering, keep: Collection[int]) -> dict[str, float]:
+def write_clustering(
+    out: Path, clustering: "Clustering", keep: Collection[int]
+) -> dict[str, float]:
     """Write the model, ``selection.csv`` and the assignments. Returns the headline numbers."""
+    from neuromorph.io.models import save_model
+
     model = clustering.model
     save_model(model, out)
     write_csv(out / "selection.csv", clustering.selection)
@@ -94,9 +103,29 @@ def write_assignments(
     write_columns(path, {"id": ids, **columns})
 
 
-def _read(path: Path, kind: str) -> Table:
-    numeric = _soma_columns if kind == "soma" else list(PUBLISHED_COLUMNS)
-    table = read_table(path, numeric, text=["status", "likeness_class"])
+def quantities_of(kind: str, sections: int = RayGraphParameters().sections) -> dict[str, Quantity]:
+    """All that a table of somas with this many sections, or of spines, may hold."""
+    if kind == "spine":
+        return SPINE_QUANTITIES
+    return soma_quantities(sections) | ray_graph_quantities(sections, published=True)
+
+
+def statuses_of(table: Table) -> list[str]:
+    """A row with no status is ``ok``."""
+    return [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
+
+
+def read_descriptors(path: Path, kind: str) -> Table:
+    """From our store, or from a table made elsewhere."""
+    if path.is_dir() and path.suffix == ".zarr":
+        store = open_store(path)
+        return as_table(store, quantities_of(kind, store.sizes.get("section", 0)))
+
+    def numeric(header: list[str]) -> list[str]:
+        sections = count_sections({name.lower() for name in header})
+        return numeric_columns(quantities_of(kind, sections) if kind == "soma" else PUBLISHED)
+
+    table = read_table(path, numeric, text=["status", "reason", "likeness_class"])
     summaries = [item for item in table.ids[-3:] if item.lower() in _SUMMARY_ROWS]
     if summaries and "status" not in table.text:
         raise NeuromorphError(
@@ -111,11 +140,4 @@ def _rows(table: Table, chosen: np.ndarray, notes: list[str]) -> Included:
         {name: table.numbers.pop(name)[chosen] for name in list(table.numbers)},
         {name: [cells[row] for row in chosen] for name, cells in table.text.items()},
         notes,
-    )
-
-
-def _soma_columns(header: list[str]) -> list[str]:
-    sections = count_sections({name.lower() for name in header})
-    return numeric_columns(
-        GLOBAL_DESCRIPTORS | ray_graph_quantities(sections) | ray_graph_quantities(sections, True)
     )

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neuromorph.geometry.star import direction_sphere
-from neuromorph.io.tables import read_own_csv, read_table
+from neuromorph.io.descriptor_store import STORE, open_store
+from neuromorph.io.tables import read_own_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.report_shapes import shapes_by_cluster
 from neuromorph.pipeline.soma.soma_validation import OURS
@@ -19,7 +20,6 @@ from neuromorph.report.figures.style import save_figure
 from neuromorph.report.findings import soma_findings, spine_findings
 from neuromorph.report.html import data_uri, render_page
 from neuromorph.report.methods import methods_paragraph
-from neuromorph.spine.columns import MEASURES
 from neuromorph.verdict import WORST_FIRST
 
 if TYPE_CHECKING:
@@ -37,7 +37,6 @@ _FIGURES = {
     "spine_shares": "spine_tests/shares.svg",
 }
 _TABLES = {
-    "somas": "soma_descriptors/descriptors.csv",
     "agreement": "soma_validation/agreement.csv",
     "soma_stability": "soma_clusters/stability.csv",
     "soma_tests": "soma_tests/tests.csv",
@@ -73,7 +72,7 @@ def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> Non
         flagged=given["flagged"][:_MOST_FLAGGED],
         flagged_count=len(given["flagged"]),
         notes=given["notes"],
-        somas=_soma_cards(tables["somas"], derived / "soma_previews"),
+        somas=_soma_cards(derived),
         faces=direction_sphere(MODEL_SUBDIVISIONS).faces.tolist(),
         figures={
             path.stem: data_uri(path.read_bytes(), "image/svg+xml") for path in figures.iterdir()
@@ -125,20 +124,24 @@ def _draw_figures(
         )
     if agreement:
         save_figure(agreement_plot(agreement, OURS), out / "agreement", png=False)
-    if (path := derived / "spine_descriptors" / "descriptors.csv").exists():
-        names = ("length", "volume", "head_diameter", "neck_diameter")
-        spines = read_table(path, names, text=["status"])
-        if (ok := np.array(spines.text["status"]) == "ok").any():
+    if (path := derived / "spine_descriptors" / STORE).exists():
+        spines = open_store(path)
+        if (ok := spines.status.values == "ok").any():
             columns = {
-                f"{n.replace('_', ' ')}, {MEASURES[n].units}": spines.numbers[n][ok] for n in names
+                f"{name.replace('_', ' ')}, {spines[name].units}": spines[name].values[ok]
+                for name in ("length", "volume", "head_diameter", "neck_diameter")
             }
             save_figure(spine_measures(columns), out / "spine_measures", png=False)
 
 
-def _soma_cards(somas: list[dict[str, Any]], previews: Path) -> list[dict[str, Any]]:
+def _soma_cards(derived: Path) -> list[dict[str, Any]]:
+    if not (store := derived / "soma_descriptors" / STORE).exists():
+        return []
+    shown = open_store(store)[["status", "reason", "volume"]].to_dataframe()
+    somas = shown.fillna({"volume": 0}).reset_index().to_dict("records")
     cards = sorted(somas, key=lambda soma: WORST_FIRST.index(soma["status"]))
     for position, card in enumerate(cards):
-        path = previews / f"{card['id']}.model.json"
+        path = derived / "soma_previews" / f"{card['id']}.model.json"
         is_shown = position < _MOST_MODELS and card["status"] != "failed" and path.exists()
         card["model"] = json.loads(path.read_bytes()) if is_shown else None
     return cards

@@ -7,9 +7,10 @@ import numpy as np
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
+from neuromorph.io.descriptor_store import STORE
 from neuromorph.io.models import load_model
 from neuromorph.io.ply import read_labelled_ply
-from neuromorph.io.spine_store import INDEX_SUFFIX, read_spines
+from neuromorph.io.spine_store import read_spine
 from neuromorph.models.cohort import complete_columns
 from neuromorph.pipeline.cohort import ASSIGNMENTS
 from neuromorph.pipeline.cohort_tables import read_assigned
@@ -28,7 +29,7 @@ def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> d
     """The ``picture``, and whether its real shapes are ``rebuilt`` from a table made elsewhere."""
     clusters = derived / f"{kind}_clusters"
     origin = None if kind == "soma" else np.zeros(3)
-    table = outside_table or derived / f"{kind}_descriptors" / "descriptors.csv"
+    table = outside_table or derived / f"{kind}_descriptors" / STORE
     model = load_model(clusters)
     rows, labels, _ = read_assigned(table, kind, clusters / ASSIGNMENTS)
     values = complete_columns(rows.numbers, model.columns, rows.ids)[1]
@@ -59,7 +60,5 @@ def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> d
 def _measured(kind: str, derived: Path, item: str) -> tuple[Trimesh, Floats | None]:
     if kind == "soma":
         return read_labelled_ply(derived / "somas" / f"{item}.ply")[0], None
-    stem = derived / "repaired_spines" / item.partition("/")[0]
-    spines = read_spines(Path(f"{stem}{INDEX_SUFFIX}"), Path(f"{stem}.ply"))
-    spine = next(spine for name, spine in spines if name == item and not isinstance(spine, str))
+    spine = read_spine(derived / "repaired_spines", item)
     return spine.surface, spine.base.point

@@ -25,6 +25,8 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if value.is_integer() or abs(value) >= 1000 else f"{value:.3g}"
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return (
+            f"{value:,.0f}" if float(value).is_integer() or abs(value) >= 1000 else f"{value:.3g}"
+        )
     return "" if value is None else str(value)

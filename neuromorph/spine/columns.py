@@ -71,7 +71,6 @@ MEASURES = {
 }
 SECTION_AREAS = {"A_section": _size("µm²", "area of the section", _by_section("A"))}
 SPINE_QUANTITIES = VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS
-SPINE_COLUMNS = ["id", *flat_columns(SPINE_QUANTITIES)]
 
 
 def columns_of(name: str) -> list[str]:

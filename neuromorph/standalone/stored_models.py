@@ -8,6 +8,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import ASSIGNMENTS
+from neuromorph.pipeline.cohort_tables import read_included, write_assignments
 from neuromorph.pipeline.simulation import draw_named
 from neuromorph.pipeline.stages import STAGES
 from neuromorph.standalone.command import Done, existing, files_of, run_command
@@ -67,7 +68,6 @@ def _assign(
 ) -> Outcome:
     from neuromorph.io.models import load_model
     from neuromorph.models.cohort import complete_columns
-    from neuromorph.pipeline.cohort_tables import read_included, write_assignments
 
     fitted = load_model(model, kind)
     rows = read_included(table, kind, {})

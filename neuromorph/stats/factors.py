@@ -8,10 +8,11 @@ import numpy as np
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.parameters import StatisticsParameters
+from neuromorph.quantity import NOT_DESCRIBING
 from neuromorph.stats.nesting import Nesting
 
 DISTANCE = "distance_to_soma"
-NOT_FACTORS = ("dendrite", "individual", "decision", "scale", "units", "base_x", "base_y", "base_z")
+NOT_FACTORS = ("dendrite", "individual", *NOT_DESCRIBING)
 _MAX_NUMERIC_LEVELS = 8
 _MAX_LEVELS = 50
 

@@ -8,6 +8,7 @@ from neuromorph.io.files import naming
 from neuromorph.io.tables import read_own_csv, write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
+from neuromorph.pipeline.cohort_tables import read_included, write_clustering
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_COHORT
 from neuromorph.pipeline.soma.soma_network import SOMA_NETWORK
 from neuromorph.verdict import Outcome
@@ -26,7 +27,6 @@ def _plan(inputs: Inputs) -> Task:
 def _cluster(
     out: Path, parameters: Parameters, *, arcs: Path, table: Path, decisions: Mapping[str, bool]
 ) -> Outcome:
-    from neuromorph.pipeline.cohort_tables import read_included, write_clustering
     from neuromorph.report.figures.models import bic_curve
     from neuromorph.report.figures.style import save_figure
     from neuromorph.soma.clusters import cluster_somas, soma_stability

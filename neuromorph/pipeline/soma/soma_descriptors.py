@@ -8,13 +8,11 @@ import numpy as np
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work, rows_of
-from neuromorph.io.tables import write_csv
-from neuromorph.io.zarr_store import add_zarr
+from neuromorph.io.descriptor_store import EXPORT, STORE, table_of, write_export, write_store
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
 from neuromorph.pipeline.soma.somas import APICAL, SOMAS
-from neuromorph.quantity import flat_columns
 from neuromorph.soma.columns import soma_quantities
 from neuromorph.verdict import Outcome, Verdict
 
@@ -49,8 +47,9 @@ def _describe(
 
 def _tabulate(out: Path, parameters: Parameters, *, rows: Sequence[Mapping[str, Any]]) -> Outcome:
     quantities = soma_quantities(parameters.ray_graph.sections)
-    write_csv(out / "descriptors.csv", rows, ["id", *flat_columns(quantities)])
-    add_zarr(out, quantities)
+    table = table_of(rows, quantities)
+    write_store(out, table, quantities)
+    write_export(out, table, quantities)
     return Outcome()
 
 
@@ -63,6 +62,6 @@ SOMA_DESCRIPTORS = Stage(
     upstream=(SOMAS,),
     parameters=("ray_graph",),
     unit="neuron",
-    files=("descriptors.csv", "descriptors.zarr"),
+    files=(EXPORT, STORE),
 )
 SOMA_COHORT = Cohort("soma", RAW_MESHES, SOMA_DESCRIPTORS)

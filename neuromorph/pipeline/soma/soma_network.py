@@ -7,6 +7,7 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cohort_tables import read_included
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
@@ -33,7 +34,6 @@ def _learn(
 ) -> Outcome:
     import networkx as nx
 
-    from neuromorph.pipeline.cohort_tables import read_included
     from neuromorph.report.figures.models import network_diagram
     from neuromorph.report.figures.style import save_figure
     from neuromorph.soma.clusters import learn_soma_network

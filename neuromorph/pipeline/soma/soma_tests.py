@@ -10,6 +10,7 @@ from neuromorph.io.factors import read_factors
 from neuromorph.io.tables import write_csv, write_records
 from neuromorph.parameters import Parameters, StatisticsParameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
+from neuromorph.pipeline.cohort_tables import Included, read_assigned
 from neuromorph.pipeline.factor_tests import TEST_FILES, write_factor_tests
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
 from neuromorph.pipeline.soma.soma_clusters import SOMA_CLUSTERS
@@ -19,7 +20,6 @@ from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
 if TYPE_CHECKING:
-    from neuromorph.pipeline.cohort_tables import Included
     from neuromorph.stats.factors import Column
 
 _DESCRIPTIVE = "descriptive only: these descriptors defined the clusters"
@@ -42,7 +42,6 @@ def _test(
     table: Path,
     metadata: Path | None,
 ) -> Outcome:
-    from neuromorph.pipeline.cohort_tables import read_assigned
     from neuromorph.stats.association import FactorTest
     from neuromorph.stats.cluster_tests import compare_clusters
 
@@ -59,7 +58,7 @@ def _test(
 
 def _write_descriptor_tests(
     out: Path,
-    somas: "Included",
+    somas: Included,
     labels: list[str],
     columns: "Mapping[str, Column]",
     parameters: StatisticsParameters,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,6 +15,7 @@ from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
 from neuromorph.pipeline.soma.somas import SOMAS
 from neuromorph.verdict import Outcome, Verdict
+from neuromorph.workers.parts import isolated
 
 OURS = "(neuromorph)"
 _COLUMNS = ("id", "first", "second", "rmse", "volume_ratio", "both_closed")
@@ -30,13 +30,16 @@ def _plan(inputs: Inputs) -> Plan:
         )
 
     def plan_soma(item: str, _: Record) -> Work:
-        references = {}
-        for rater, cuts in raters.items():
-            if item in cuts["unusable"]:
-                return Outcome(Verdict("failed", f"reference cuts: {cuts['unusable'][item]}"))
-            if item in cuts["files"]:
-                references[rater] = inputs.dataset.raw / cuts["files"][item][0]
-        return inputs.task(_compare, file=inputs.path(SOMAS, f"{item}.ply"), references=references)
+        return inputs.task(
+            _compare,
+            item=item,
+            file=inputs.path(SOMAS, f"{item}.ply"),
+            references={
+                rater: cuts["unusable"].get(item) or inputs.dataset.raw / cuts["files"][item][0]
+                for rater, cuts in raters.items()
+                if item in cuts["files"] or item in cuts["unusable"]
+            },
+        )
 
     def plan_summary(records: Records) -> Work:
         unused = [place for cuts in raters.values() for place in cuts["unknown"]]
@@ -51,18 +54,27 @@ def _plan(inputs: Inputs) -> Plan:
 
 
 def _compare(
-    _: Path, _parameters: Parameters, *, file: Path, references: Mapping[str, Path]
+    _: Path, _parameters: Parameters, *, item: str, file: Path, references: Mapping[str, Path | str]
 ) -> Outcome:
-    """The agreement of each pair among our cut and the raters'."""
+    """The agreement of each pair among our cut and the raters'. A bad one of theirs fails alone."""
     from neuromorph.io.meshes import read_mesh
     from neuromorph.soma.agreement import compare_somas
 
-    cuts = [(rater, read_mesh(path)) for rater, path in [(OURS, file), *sorted(references.items())]]
-    pairs = [
-        {"first": first, "second": second, **asdict(compare_somas(one, other))}
-        for (first, one), (second, other) in combinations(cuts, 2)
-    ]
-    return Outcome(values={"pairs": pairs})
+    cuts = {OURS: read_mesh(file)}
+    pairs: list[dict[str, Any]] = []
+
+    def add_cut(rater: str, path: Path) -> None:
+        cut = read_mesh(path)
+        found = {other: asdict(compare_somas(earlier, cut)) for other, earlier in cuts.items()}
+        pairs.extend({"first": other, "second": rater, **found[other]} for other in cuts)
+        cuts[rater] = cut
+
+    flagged = {}
+    for rater, path in sorted(references.items()):
+        if reason := path if isinstance(path, str) else isolated(rater, add_cut, rater, path):
+            flagged[f"reference_somas/{rater}/{item}"] = Verdict("failed", reason)
+    pairs.sort(key=lambda pair: list(cuts).index(pair["first"]))
+    return Outcome(values={"pairs": pairs}, flagged=flagged)
 
 
 def _summarise(
@@ -97,7 +109,7 @@ SOMA_VALIDATION = Stage(
     name="soma_validation",
     group="neurons",
     description="How far each cut lies from the reference cuts, and those from one another.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(RAW_MESHES, SOMAS),
     unit="neuron",

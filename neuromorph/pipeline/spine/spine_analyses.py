@@ -13,6 +13,7 @@ from neuromorph.io.files import naming
 from neuromorph.io.tables import write_columns, write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
+from neuromorph.pipeline.cohort_tables import read_assigned
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
@@ -44,7 +45,6 @@ def _analyse(
     model: Path | None,
 ) -> Outcome:
     from neuromorph.io.models import load_model
-    from neuromorph.pipeline.cohort_tables import read_assigned
     from neuromorph.report.figures.models import scaling_plot
     from neuromorph.report.figures.style import save_figure
     from neuromorph.spine.continuum import analyse_separation

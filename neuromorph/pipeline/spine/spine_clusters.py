@@ -8,6 +8,7 @@ from neuromorph.io.files import naming
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
+from neuromorph.pipeline.cohort_tables import read_included, write_clustering
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
@@ -32,7 +33,6 @@ def _cluster(
     notes: Sequence[str],
     plot: bool,
 ) -> Outcome:
-    from neuromorph.pipeline.cohort_tables import read_included, write_clustering
     from neuromorph.spine.clusters import cluster_spines
 
     spines = read_included(table, "spine", decisions)

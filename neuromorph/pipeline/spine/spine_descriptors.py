@@ -1,6 +1,5 @@
 """Measure each dendrite's spines, and put all their rows in one table."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -8,13 +7,20 @@ from typing import Any
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
-from neuromorph.io.tables import read_table, write_csv
-from neuromorph.io.zarr_store import add_zarr
+from neuromorph.io.descriptor_store import (
+    EXPORT,
+    STORE,
+    joined,
+    save_rows,
+    table_of,
+    write_export,
+    write_store,
+)
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
 from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES, stored_spines
-from neuromorph.spine.columns import SPINE_COLUMNS, SPINE_QUANTITIES
+from neuromorph.spine.columns import SPINE_QUANTITIES
 from neuromorph.verdict import WORST_FIRST, Outcome, Verdict
 from neuromorph.workers.parts import isolated
 
@@ -49,7 +55,7 @@ def _describe(
             rows.append({"id": item, "status": "failed", "reason": spine})
         else:
             rows.append({"id": item, **vars(spine.verdict), **spine.descriptors})
-    write_csv(out / f"{dendrite}.rows.csv", rows, SPINE_COLUMNS)
+    save_rows(out / f"{dendrite}.rows.npz", table_of(rows, SPINE_QUANTITIES))
     ok = [row for row in rows if row["status"] == "ok"]
     values: dict[str, float] = {"spines": len(rows), "spines_ok": len(ok)}
     for name in ("length", "volume") if ok else ():
@@ -62,15 +68,11 @@ def _tabulate(
     out: Path, _: Parameters, *, parts: Sequence[Path], failed: Mapping[str, str], zarr: bool
 ) -> Outcome:
     """A dendrite that ``failed`` as a whole gets one row."""
-    path = out / "descriptors.csv"
-    rows = ({"id": item, "status": "failed", "reason": why} for item, why in failed.items())
-    write_csv(path, rows, SPINE_COLUMNS)
-    with path.open("ab") as whole:
-        for part in parts:
-            with part.open("rb") as lines:
-                lines.readline()
-                shutil.copyfileobj(lines, whole)
-    table = add_zarr(out, SPINE_QUANTITIES) if zarr else read_table(path, text=["status"])
+    rows = [{"id": item, "status": "failed", "reason": why} for item, why in failed.items()]
+    table = joined(table_of(rows, SPINE_QUANTITIES), parts)
+    write_export(out, table, SPINE_QUANTITIES)
+    if zarr:
+        write_store(out, table, SPINE_QUANTITIES)
     statuses = table.text["status"]
     counts = {f"spines_{status}": statuses.count(status) for status in WORST_FIRST}
     return Outcome(values={"spines": len(statuses), **counts})
@@ -80,11 +82,11 @@ SPINE_DESCRIPTORS = Stage(
     name="spine_descriptors",
     group="spines",
     description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(REPAIRED_SPINES,),
     parameters=("spine_shape",),
     unit="dendrite",
-    files=("descriptors.csv", "descriptors.zarr", "{id}.rows.csv"),
+    files=(EXPORT, STORE, "{id}.rows.npz"),
 )
 SPINE_COHORT = Cohort("spine", RAW_SPINES, SPINE_DESCRIPTORS)

@@ -9,6 +9,7 @@ from neuromorph.io.files import naming
 from neuromorph.io.tables import write_records
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
+from neuromorph.pipeline.cohort_tables import read_assigned
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
@@ -32,7 +33,6 @@ def _find_rules(
     table: Path,
     dendrites: Mapping[str, str],
 ) -> Outcome:
-    from neuromorph.pipeline.cohort_tables import read_assigned
     from neuromorph.spine.explain import ScoredRule, explain_clusters, mean_f1
 
     for folder, assigned in each_clustering(out, assignments):

@@ -8,6 +8,7 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.factors import read_factors
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
+from neuromorph.pipeline.cohort_tables import read_assigned
 from neuromorph.pipeline.factor_tests import TEST_FILES, write_factor_tests
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
@@ -35,8 +36,6 @@ def _test(
     metadata: Path | None,
     dendrite_metadata: Path | None,
 ) -> Outcome:
-    from neuromorph.pipeline.cohort_tables import read_assigned
-
     for folder, assigned in each_clustering(out, assignments):
         spines, clusters, _ = read_assigned(table, "spine", assigned)
         columns, notes = read_factors(spines.ids, metadata, dendrite_metadata)
