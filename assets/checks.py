@@ -1,33 +1,42 @@
 """Asset checks that name what failed or needs review."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import dagster as dg
 
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.errors import some_of
-from neuromorph.pipeline.stages import STAGES
-from neuromorph.verdict import WORST_FIRST
+from neuromorph.verdict import WORST_FIRST, Verdict
 
 from .markdown import markdown_table
 
-_NAME = "all_ok"
+CHECK = "all_ok"
+CHECK_DESCRIPTION = "Passes only if no item failed and none needs review. Names those that do."
 _MOST_ROWS = 500
 
-CHECK_SPECS = [
-    dg.AssetCheckSpec(_NAME, asset=name, description="Nothing failed and nothing needs review.")
-    for name in STAGES
-]
 
-
-def check_verdicts(asset: str, manifest: Manifest) -> dg.AssetCheckResult:
-    """An error if anything failed, a warning if anything needs review. Neither stops the run."""
-    flagged = sorted(manifest.flagged(asset), key=lambda pair: WORST_FIRST.index(pair[1].status))
+def check_verdicts(asset: str, manifest: Manifest) -> dict[str, Any]:
+    """The fields of a check's result: an error for a failure, a warning for a review."""
+    flagged = list(manifest.flagged(asset))
     ids = {s: [item for item, verdict in flagged if verdict.status == s] for s in WORST_FIRST[:2]}
-    rows = [(item, verdict.status, verdict.reason) for item, verdict in flagged[:_MOST_ROWS]]
-    reasons = {"reasons": markdown_table(("id", "status", "reason"), rows)} if rows else {}
-    return dg.AssetCheckResult(
-        passed=not flagged,
-        asset_key=asset,
-        check_name=_NAME,
-        severity=dg.AssetCheckSeverity.ERROR if ids["failed"] else dg.AssetCheckSeverity.WARN,
-        metadata={status: some_of(named, 50) or "none" for status, named in ids.items()} | reasons,
-    )
+    metadata: dict[str, Any] = {s: some_of(named, 50) or "none" for s, named in ids.items()}
+    if flagged:
+        metadata["reasons"] = verdict_table(flagged)
+    skipped = manifest.summary.skipped
+    counts = f"{len(ids['failed']):,} failed, and {len(ids['review']):,} for review."
+    return {
+        "asset_key": dg.AssetKey(asset),
+        "check_name": CHECK,
+        "passed": not flagged,
+        "severity": dg.AssetCheckSeverity.ERROR if ids["failed"] else dg.AssetCheckSeverity.WARN,
+        "description": f"Nothing to check: {skipped}." if skipped else counts,
+        "metadata": metadata,
+    }
+
+
+def verdict_table(verdicts: Iterable[tuple[str, Verdict]]) -> dg.MetadataValue:
+    """Ids with their verdicts, worst first."""
+    worst_first = sorted(verdicts, key=lambda pair: WORST_FIRST.index(pair[1].status))
+    rows = [(item, verdict.status, verdict.reason) for item, verdict in worst_first[:_MOST_ROWS]]
+    return markdown_table(("id", "status", "reason"), rows)

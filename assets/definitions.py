@@ -1,29 +1,58 @@
 """The one factory of Dagster definitions, for the UI, the command line and the tests."""
 
+from typing import Any
+
 import dagster as dg
 
-from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.layout import DEFINITIONS, PARAMS, Dataset
+from neuromorph.dataset.params_file import read_parameters
 from neuromorph.dataset.run import Run
+from neuromorph.errors import NeuromorphError
+from neuromorph.pipeline.stages import STAGES
 
 from .partitions import BROWSING_ASSETS
-from .pipeline import update_dataset
-from .resources import DatasetResource
+from .resources import RESULTS_KEY, DatasetResource, ResultsIOManager
 from .sensor import arrival_sensor
-
-JOB = "update"
+from .steps import JOB, stage_asset
+from .user_assets import USER_JOB, automatic_keys, load_user_definitions
 
 
 def build_definitions(source: DatasetResource | Run) -> dg.Definitions:
-    """Definitions for a dataset: given as a resource, or as a run that is already open."""
+    """Definitions for a dataset, with those of its ``definitions.py``.
+
+    It is given as a resource, or as a run that is already open.
+    """
     if isinstance(source, Run):
-        dataset, resource = source.dataset, dg.ResourceDefinition.hardcoded_resource(source)
+        dataset = source.dataset
+        resource = dg.ResourceDefinition.hardcoded_resource(source)
     else:
-        dataset, resource = Dataset.open(source.folder), source.get_resource_definition()
-    job = dg.define_asset_job(JOB, [update_dataset], description="Bring every asset up to date.")
-    return dg.Definitions(
-        assets=[update_dataset, *BROWSING_ASSETS],
-        jobs=[job],
-        sensors=[arrival_sensor(dataset, JOB)],
-        resources={"dataset": resource},
-        executor=dg.in_process_executor,
+        dataset = Dataset.open(source.folder)
+        resource = source.get_resource_definition()
+    parameters = read_parameters(dataset.root / PARAMS)
+    theirs = load_user_definitions(dataset)
+    description = "Bring each of neuromorph's assets up to date."
+    jobs = [_job(JOB, [dg.AssetKey(name) for name in STAGES], description)]
+    if keys := automatic_keys(theirs):
+        jobs.append(_job(USER_JOB, keys, f"The assets of {DEFINITIONS}."))
+    ours = dg.Definitions(
+        assets=[*(stage_asset(stage, parameters) for stage in STAGES.values()), *BROWSING_ASSETS],
+        jobs=jobs,
+        sensors=[arrival_sensor(dataset, jobs, keys)],
+        resources={"dataset": resource, RESULTS_KEY: ResultsIOManager(dataset)},
+        executor=None if theirs.executor else dg.in_process_executor,
+    )
+    try:
+        merged = dg.Definitions.merge(ours, theirs)
+        if (dataset.root / DEFINITIONS).exists():
+            dg.Definitions.validate_loadable(merged)
+    except dg.DagsterError as error:
+        raise NeuromorphError(f"{DEFINITIONS}: {error}") from error
+    return merged
+
+
+def _job(name: str, keys: list[dg.AssetKey], description: str) -> Any:
+    # A process for each step would cost more than most updates, and start its own workers.
+    selection = dg.AssetSelection.assets(*keys)
+    return dg.define_asset_job(
+        name, selection, description=description, executor_def=dg.in_process_executor
     )

@@ -1,81 +1,64 @@
-"""Run the job in this process, on the dataset's own Dagster instance."""
+"""Do a whole run in this process, on the dataset's own Dagster instance."""
 
-import shutil
-import sqlite3
-import sys
-import uuid
-from contextlib import closing
-from pathlib import Path
+import logging
+from contextlib import chdir
 
 import dagster as dg
-from sqlalchemy.exc import DBAPIError
 
-from neuromorph.dataset.dagster_home import dagster_home
-from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.layout import DEFINITIONS
+from neuromorph.dataset.manifest import COHORT
 from neuromorph.dataset.run import Run
-from neuromorph.dataset.scaffold import DAGSTER_SETTINGS
+from neuromorph.dataset.shown import mark_shown
 from neuromorph.errors import NeuromorphError
-from neuromorph.io.files import write_atomically
 
-from .definitions import JOB, build_definitions
+from .definitions import build_definitions
+from .instance import held_open, open_instance
+from .runs import process_tag
+from .steps import JOB
+from .user_assets import USER_JOB, due_keys, user_modules
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-# Capturing output takes helper processes, which print tracebacks at Ctrl-C.
-_NO_LOG_CAPTURE = {
-    "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    }
-}
-_HOLDS_LOCK = {"neuromorph/launched_by": "command"}
 
 
-def execute(run: Run) -> None:
-    """Bring every asset up to date as one Dagster run."""
+def execute(run: Run) -> dict[str, str]:
+    """Update our assets, and then the user's that are due. Returns why any of theirs failed."""
+    logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)  # Its tracebacks at Ctrl-C.
     try:
-        with open_instance(run.dataset) as instance:
-            job = build_definitions(run).resolve_job_def(JOB)
-            job.execute_in_process(_QUIET, instance=instance, tags=_HOLDS_LOCK)
+        with chdir(run.dataset.root):
+            definitions = build_definitions(run)
+        with open_instance(run.dataset) as instance, held_open(run.dataset):
+            job = definitions.resolve_job_def(JOB)
+            job.execute_in_process(_QUIET, instance=instance, tags=process_tag())
+            with chdir(run.dataset.root):
+                failed = _execute_user_assets(run, definitions, instance)
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
-    except DBAPIError as error:
-        raise NeuromorphError(
-            f"Dagster cannot keep its history ({error.orig}). Free some disk space, or delete "
-            f"{dagster_home(run.dataset)}, which holds no results"
-        ) from error
+    if not failed:
+        mark_shown(run.state, user_modules(run.dataset))
+    return failed
 
 
-def open_instance(dataset: Dataset) -> dg.DagsterInstance:
-    """The dataset's instance, made if need be. The caller must hold the dataset's lock."""
-    home, settings = dagster_home(dataset), dataset.root / "dagster.yaml"
-    ready = home / "ready"
-    if not ready.exists():  # A kill while the databases were being made leaves them unusable.
-        shutil.rmtree(home, ignore_errors=True)
-    elif not all(map(_is_database, [*home.glob("*/*.db"), *home.glob("history/runs/index.db")])):
-        shutil.move(home, home.with_name(f"{home.name}.damaged-{uuid.uuid4().hex[:8]}"))
-        print("Dagster's history was damaged, and starts anew.", file=sys.stderr)
-    # Dagster reads its settings from its home alone.
-    write_atomically(
-        home / settings.name, settings.read_bytes() if settings.exists() else DAGSTER_SETTINGS
-    )
+def _execute_user_assets(
+    run: Run, definitions: dg.Definitions, instance: dg.DagsterInstance
+) -> dict[str, str]:
+    if not definitions.get_repository_def().has_job(USER_JOB):
+        return {}
+    job = definitions.resolve_job_def(USER_JOB)
+    keys = list(job.asset_layer.selected_asset_keys)
+    if not (due := due_keys(instance, definitions.resolve_asset_graph(), keys)):
+        return {}
     try:
-        instance = dg.DagsterInstance.local_temp(str(home), overrides=_NO_LOG_CAPTURE)
+        result = job.execute_in_process(
+            _QUIET, instance, raise_on_error=False, asset_selection=due, tags=process_tag()
+        )
     except dg.DagsterInvalidConfigError as error:
-        raise NeuromorphError(f"dagster.yaml: {error}") from error
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-    for killed in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=_HOLDS_LOCK)):
-        instance.report_run_failed(killed, "The run was killed. The next one resumed its work.")
-    instance.get_latest_materialization_event(dg.AssetKey("raw_meshes"))
-    ready.touch()
-    return instance
-
-
-def _is_database(path: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            database.execute("select count(*) from sqlite_master")
-    except sqlite3.OperationalError:  # Busy, or out of space: not damaged.
-        return True
-    except sqlite3.DatabaseError:
-        return False
-    return True
+        raise NeuromorphError(f"{DEFINITIONS}: {error}") from error
+    for event in result.get_asset_materialization_events():
+        run.computed[event.materialization.asset_key.to_user_string()] = [COHORT]
+    failed = {}
+    for event in result.all_events:
+        if event.is_step_failure or event.is_resource_init_failure:
+            cause = getattr(event.event_specific_data, "error", None)
+            message = (cause.cause or cause).message.strip() if cause else event.message
+            failed[str(event.step_key)] = f"in {DEFINITIONS}: {message}"
+    return failed or ({} if result.success else {USER_JOB: "it was interrupted"})

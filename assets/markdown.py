@@ -17,12 +17,23 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> d
     return dg.MetadataValue.md("\n".join(f"| {line} |" for line in lines))
 
 
-def markdown_picture(png: Path) -> dg.MetadataValue:
-    """A picture, held in the event so that history shows what was true then."""
+def markdown_picture(png: Path, key: str = "") -> dg.MetadataValue:
+    """A picture and its ``key``, held in the event so that history shows what was true then."""
     data = base64.b64encode(png.read_bytes()).decode()
-    return dg.MetadataValue.md(f"![picture](data:image/png;base64,{data})")
+    return dg.MetadataValue.md(f"![picture](data:image/png;base64,{data})\n\n{key}")
+
+
+def rounded(value: float) -> float:
+    """To four digits, or to a whole number if it has more than that."""
+    return float(f"{value:.4g}") if abs(value) < 1e4 else float(round(value, 0))
 
 
 def _cell(value: object) -> str:
-    text = f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+    text = (
+        f"{rounded(value):,.10g}"
+        if isinstance(value, float)
+        else ""
+        if value is None
+        else str(value)
+    )
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,76 +1,96 @@
 """What the UI shows of an asset: counts, columns, a preview and plots."""
 
 import csv
+from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from neuromorph.dataset.findings import headline
-from neuromorph.dataset.run import Run
-from neuromorph.errors import some_of
-from neuromorph.pipeline.stages import STAGES
+from neuromorph.dataset.manifest import Manifest
+from neuromorph.dataset.stage import Stage
+from neuromorph.quantity import TEXT
+from neuromorph.verdict import WORST_FIRST
 
-from .markdown import markdown_picture, markdown_table
+from .checks import verdict_table
+from .glossary import meaning_of, with_unit
+from .markdown import markdown_picture, markdown_table, rounded
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _TYPED_FROM_ROWS = 8, 10, 200
+_PREVIEW_ROWS = 8
+_PREVIEW_COLUMNS = 10
+_STATUS_WORDS = {"ok": "ok", "review": "for review", "failed": "failed"}
 
 
-def asset_metadata(run: Run, asset: str) -> dict[str, Any]:
+def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, Any]:
     """Metadata for an asset's materialization."""
-    manifest, folder = run.manifests[asset], run.dataset.folder(asset)
-    summary, table = manifest.summary, next(iter(STAGES[asset].files), "")
-    metadata: dict[str, Any] = {
-        "folder": dg.MetadataValue.path(folder),
-        "recomputed": some_of(run.computed.get(asset, ())) or "nothing",
-        **headline(manifest),
-    }
+    summary, of_spines = manifest.summary, "spine" in stage.name
+    metadata: dict[str, Any] = {"notes": "; ".join(summary.notes)} if summary.notes else {}
     if summary.skipped:
-        return metadata | {"skipped": summary.skipped, "dagster/row_count": 0}
-    if summary.notes:
-        metadata["notes"] = "; ".join(summary.notes)
-    if table.endswith(".csv") and table in manifest.outputs:
-        metadata |= _describe_table(folder / table)
+        return {"skipped": summary.skipped, **metadata, "dagster/row_count": 0}
+    metadata["folder"] = dg.MetadataValue.path(folder)
+    if "index.html" in manifest.outputs:
+        metadata["page"] = dg.MetadataValue.path(folder / "index.html")
+    metadata |= _counts(stage, manifest)
+    for name, value in summary.values.items():
+        if isinstance(value, int | float | str) and not name.startswith("spines"):
+            shown = rounded(value) if isinstance(value, float) else value
+            metadata[with_unit(name, of_spines)] = shown
+    table = next(iter(stage.files), "")
+    if table.endswith(".csv") and (folder / table).is_file():
+        metadata |= _describe_table(folder / table, of_spines)
     elif manifest.items:
-        outcomes = [(item, record.outcome) for item, record in manifest.items.items()]
-        rows = [(i, o.verdict.status, o.verdict.reason) for i, o in outcomes[:_PREVIEW_ROWS]]
-        metadata["dagster/row_count"] = len(outcomes)
-        metadata["preview"] = markdown_table(("id", "status", "reason"), rows)
-    for name in manifest.cohort.outputs if manifest.cohort else ():
-        if name.endswith(".png"):
-            metadata[f"plot: {name.removesuffix('.png')}"] = markdown_picture(folder / name)
+        metadata["dagster/row_count"] = len(manifest.items)
+        first = islice(manifest.items.items(), _PREVIEW_ROWS)
+        metadata["preview"] = verdict_table((i, r.outcome.overall("spines")) for i, r in first)
+    for path in (folder / name for name in (manifest.cohort.outputs if manifest.cohort else ())):
+        if path.suffix == ".png" and path.is_file():
+            metadata[f"plot: {path.stem}"] = markdown_picture(path)
     return metadata
 
 
-def _describe_table(path: Path) -> dict[str, Any]:
+def _counts(stage: Stage, manifest: Manifest) -> dict[str, int]:
+    """Each under the name of what it counts. A dendrite has the worst status of its spines."""
+    outcomes = [record.outcome for record in manifest.items.values()]
+    has_spines = any("spines" in outcome.values for outcome in outcomes)
+    verdicts = (o.overall("spines") if has_spines else o.verdict for o in outcomes)
+    tallies = {f"{stage.unit}s": Counter(v.status for v in verdicts)} if outcomes else {}
+    if has_spines:
+        spines = Counter(v.status for outcome in outcomes for v in outcome.flagged.values())
+        spines["ok"] = sum(outcome.values.get("spines", 0) for outcome in outcomes) - spines.total()
+        tallies["spines"] = spines
+    counts = {}
+    for what, tally in tallies.items():
+        counts[what] = tally.total()
+        counts |= {f"{what} {_STATUS_WORDS[status]}": tally[status] for status in WORST_FIRST}
+    return counts
+
+
+def _describe_table(path: Path, of_spines: bool) -> dict[str, Any]:
     with path.open(encoding="utf-8", newline="") as file:
         reader = csv.reader(file)
-        header, *rows = islice(reader, _TYPED_FROM_ROWS)
+        header, *rows = islice(reader, 1 + _PREVIEW_ROWS)
         count = len(rows) + sum(1 for _ in reader)
-    columns = [
-        dg.TableColumn(name, _column_type(name, [row[index] for row in rows]))
-        for index, name in enumerate(header)
-    ]
-    shown = [
-        [
-            float(cell) if cell and column.type == "float" else cell
-            for cell, column in zip(row, columns[:_PREVIEW_COLUMNS], strict=False)
-        ]
-        for row in rows[:_PREVIEW_ROWS]
-    ]
+    columns = [_column(name, of_spines) for name in header]
+    shown = [list(map(_typed, row, columns[:_PREVIEW_COLUMNS])) for row in rows]
+    headings = [with_unit(name, of_spines) for name in header[:_PREVIEW_COLUMNS]]
     return {
         "dagster/row_count": count,
         "dagster/column_schema": dg.TableSchema(columns),
-        "preview": markdown_table(header[:_PREVIEW_COLUMNS], shown),
+        "preview": markdown_table(headings, shown),
     }
 
 
-def _column_type(name: str, cells: list[str]) -> str:
-    try:
-        numbers = [float(cell) for cell in cells if cell]
-    except ValueError:
-        return "string"
-    if name == "id" or not numbers:
-        return "string"
-    return "integer" if all(number.is_integer() for number in numbers) else "float"
+def _column(name: str, of_spines: bool) -> dg.TableColumn:
+    if not (meaning := meaning_of(name, of_spines)):
+        return dg.TableColumn(name)
+    unit = "" if meaning.units in (TEXT, "1") else f" ({meaning.units})"
+    kind = "string" if meaning.units == TEXT else "number"
+    return dg.TableColumn(name, kind, meaning.long_name + unit)
+
+
+def _typed(cell: str, column: dg.TableColumn) -> object:
+    with suppress(ValueError):
+        return float(cell) if column.type == "number" else cell
+    return cell

@@ -3,24 +3,31 @@
 Computing is not partitioned: a Dagster run for each item would cost more than the item.
 """
 
+import json
+import math
+import time
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
+from dagster._core.events import AssetMaterializationPlannedData
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import Record, read_manifest
-from neuromorph.dataset.mirror import Mirror
+from neuromorph.errors import some_of
 from neuromorph.pipeline.stages import STAGES
+from neuromorph.verdict import WORST_FIRST, Outcome, Verdict
 
-from .markdown import markdown_picture, markdown_table
+from .checks import verdict_table
+from .glossary import PICTURE_KEYS, meaning_of, with_unit
+from .markdown import markdown_picture, markdown_table, rounded
 
-_UNITS = {
+UNITS = {
     unit: [stage for stage in STAGES.values() if stage.unit == unit]
-    for unit in dict.fromkeys(stage.unit for stage in STAGES.values() if stage.unit)
+    for unit in dict.fromkeys(str(stage.unit) for stage in STAGES.values() if stage.unit)
 }
-
 BROWSING_ASSETS = [
     dg.AssetSpec(
         f"by_{unit}",
@@ -29,54 +36,92 @@ BROWSING_ASSETS = [
         group_name=stages[0].group,
         partitions_def=dg.DynamicPartitionsDefinition(name=unit),
     )
-    for unit, stages in _UNITS.items()
+    for unit, stages in UNITS.items()
 ]
-
-
-def mirror_partitions(instance: dg.DagsterInstance, dataset: Dataset, mirror: Mirror) -> None:
-    """Make the partitions match the manifests, reporting only those that changed."""
-    for unit, stages in _UNITS.items():
-        items: dict[str, dict[str, Record]] = {}
-        for stage in stages:
-            for item, record in read_manifest(dataset, stage.name).items.items():
-                items.setdefault(item, {})[stage.name] = record
-        existing = set(instance.get_dynamic_partitions(unit))
-        for item in existing - items.keys():
-            instance.delete_dynamic_partition(unit, item)
-        instance.add_dynamic_partitions(unit, sorted(items.keys() - existing))
-        versions = {item: _version(records) for item, records in items.items()}
-        for item, records in items.items():
-            if item not in existing or mirror.partitions.get(unit, {}).get(item) != versions[item]:
-                metadata = _item_metadata(dataset, records)
-                event = dg.AssetMaterialization(f"by_{unit}", partition=item, metadata=metadata)
-                instance.report_runless_asset_event(event)
-        mirror.partitions[unit] = versions
-
-
-def _version(records: Mapping[str, Record]) -> str:
-    return digest_of({asset: record.to_json() for asset, record in records.items()})
-
-
-def _item_metadata(dataset: Dataset, records: Mapping[str, Record]) -> dict[str, Any]:
-    outcomes = [record.outcome for record in records.values()]
-    verdicts = [outcome.verdict for outcome in reversed(outcomes)]
-    worst = next((v for s in ("failed", "review") for v in verdicts if v.status == s), verdicts[0])
-    metadata: dict[str, Any] = {"verdict": worst.status, "reason": worst.reason or "none"}
-    for asset, record in records.items():
-        pictures = [dataset.folder(asset) / n for n in record.outputs if n.endswith(".png")]
-        if pictures and pictures[0].is_file():
-            metadata["picture"] = markdown_picture(pictures[0])
-    values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
-    measures = [(name, value) for name, value in values.items() if isinstance(value, int | float)]
-    metadata |= {name: value for name, value in measures if name in _HEADLINE_MEASURES}
-    if measures:
-        metadata["measures"] = markdown_table(("measure", "value"), measures)
-    if flagged := [(i, v.status, v.reason) for o in outcomes for i, v in o.flagged.items()]:
-        metadata["flagged"] = markdown_table(("id", "status", "reason"), dict.fromkeys(flagged))
-    return metadata
-
-
 _HEADLINE_MEASURES = {
-    *("volume", "area", "feret_diameter", "sphericity", "removed_share", "made_up_share"),
-    *("spines", "spines_ok", "median_length", "median_volume"),
+    "neuron": ("volume", "area", "feret_diameter", "sphericity", "removed_share", "made_up_share"),
+    "dendrite": ("spines", "spines_ok", "median_length", "median_volume"),
 }
+
+
+def show_partitions(
+    instance: dg.DagsterInstance, dataset: Dataset, unit: str, deadline: float = math.inf
+) -> bool:
+    """Make the partitions match the manifests. Returns whether it met the ``deadline``."""
+    items: dict[str, dict[str, Record]] = {}
+    for stage in UNITS[unit]:
+        for item, record in read_manifest(dataset, stage.name).items.items():
+            items.setdefault(item, {})[stage.name] = record
+    existing = set(instance.get_dynamic_partitions(unit))
+    for item in existing - items.keys():
+        instance.delete_dynamic_partition(unit, item)
+    instance.add_dynamic_partitions(unit, sorted(items.keys() - existing))
+
+    # What it was last told is kept in the instance, since there can be several.
+    key, storage = f"neuromorph/{unit}", instance.daemon_cursor_storage
+    told = json.loads(storage.get_cursor_values({key}).get(key, "{}"))
+    told = {item: version for item, version in told.items() if item in existing and item in items}
+    failed = {}
+    try:
+        for item, records in items.items():
+            version = digest_of({asset: record.to_json() for asset, record in records.items()})
+            if told.get(item) == version:
+                continue
+            if time.monotonic() > deadline:
+                return False
+            verdict, metadata = _describe(dataset, unit, item, records)
+            event = dg.AssetMaterialization(f"by_{unit}", partition=item, metadata=metadata)
+            instance.report_runless_asset_event(event)
+            if verdict.status == "failed":
+                failed[item] = verdict.reason
+            told[item] = version
+    finally:
+        _mark_failed(instance, unit, failed)
+        storage.set_cursor_values({key: json.dumps(told)})
+    return True
+
+
+def _describe(
+    dataset: Dataset, unit: str, item: str, records: Mapping[str, Record]
+) -> tuple[Verdict, dict[str, Any]]:
+    outcomes = [record.outcome for record in records.values()]
+    flagged = {part: verdict for outcome in outcomes for part, verdict in outcome.flagged.items()}
+    # A reference cut is flagged beside its neuron, but is no part of it.
+    own = {part: verdict for part, verdict in flagged.items() if unit == "dendrite"}
+    worst = min((o.verdict for o in reversed(outcomes)), key=lambda v: WORST_FIRST.index(v.status))
+    verdict = Outcome(worst, flagged=own).overall("spines")
+    metadata: dict[str, Any] = {"verdict": verdict.status, "reason": verdict.reason or "none"}
+    for asset, record in records.items():
+        picture = dataset.folder(asset) / f"{item}.png"
+        if picture.name in record.outputs and picture.is_file():
+            metadata["picture"] = markdown_picture(picture, PICTURE_KEYS[asset])
+    values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
+    of_spines, rows = unit == "dendrite", []
+    for name, value in values.items():
+        if isinstance(value, int | float) and (meaning := meaning_of(name, of_spines)):
+            rows.append((with_unit(name, of_spines), value, meaning.long_name))
+            if name in _HEADLINE_MEASURES[unit]:
+                metadata[rows[-1][0]] = rounded(value) if isinstance(value, float) else value
+    if rows:
+        metadata["measures"] = markdown_table(("measure", "value", "meaning"), rows)
+    if flagged:
+        metadata["flagged"] = verdict_table(flagged.items())
+    return verdict, metadata
+
+
+def _mark_failed(instance: dg.DagsterInstance, unit: str, reasons: Mapping[str, str]) -> None:
+    """Dagster shows a partition as failed only if a failed run had planned it, so file one."""
+    if not reasons:
+        return
+    run = instance.add_run(
+        dg.DagsterRun(f"failed_{unit}s", str(uuid.uuid4()), status=dg.DagsterRunStatus.FAILURE)
+    )
+    for item, reason in reasons.items():
+        planned = dg.DagsterEvent(
+            dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED.value,
+            run.job_name,
+            message=f"{item}: {reason}",
+            event_specific_data=AssetMaterializationPlannedData(dg.AssetKey(f"by_{unit}"), item),
+        )
+        instance.report_dagster_event(planned, run.run_id)
+    instance.report_run_failed(run, f"These {unit}s failed, whole or in part: {some_of(reasons)}")

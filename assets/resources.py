@@ -1,4 +1,4 @@
-"""The dataset, as a Dagster resource."""
+"""The dataset as a Dagster resource, and its results as the inputs of other assets."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,13 @@ from pydantic import Field
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.run import open_run
+from neuromorph.io.descriptor_store import STORE, as_dataset, open_store, table_of
+from neuromorph.pipeline.cohort_tables import quantities_of
 from neuromorph.pipeline.stages import STAGES
+
+from .runs import claimed
+
+RESULTS_KEY = "neuromorph_results"
 
 
 class DatasetResource(dg.ConfigurableResource[Any]):
@@ -17,13 +23,39 @@ class DatasetResource(dg.ConfigurableResource[Any]):
 
     folder: str = Field(description="The dataset's folder.")
     scheduler: str | None = Field(
-        None, description="A Dask scheduler's address; else work locally."
+        default=None, description="A Dask scheduler's address; else work locally."
     )
-    workers: int | None = Field(None, description="Local processes, in place of params.yaml's.")
+    workers: int | None = Field(
+        default=None, description="Local processes, in place of params.yaml's."
+    )
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Any]:
         """The open run."""
         dataset = Dataset.open(self.folder)
-        with open_run(dataset, STAGES, scheduler=self.scheduler, workers=self.workers) as run:
+        with (
+            claimed(context.instance, context.run_id),
+            open_run(dataset, STAGES, scheduler=self.scheduler, workers=self.workers) as run,
+        ):
             yield run
+
+
+class ResultsIOManager(dg.IOManager):
+    """An asset of descriptors loads as an ``xarray.Dataset``, and any other as its folder."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    def handle_output(self, context: dg.OutputContext, obj: None) -> None:
+        """The stage has written its own files."""
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        """With nothing measured, the table has no rows."""
+        stage = STAGES[context.asset_key.to_user_string()]
+        folder = self._dataset.folder(stage.name)
+        if STORE not in stage.files:
+            return folder
+        if (folder / STORE).exists():
+            return open_store(folder / STORE)
+        quantities = quantities_of(stage.name.removesuffix("_descriptors"))
+        return as_dataset(table_of([], quantities), quantities)

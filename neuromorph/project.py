@@ -52,28 +52,31 @@ def dataset_status(folder: str | Path = ".") -> DatasetStatus:
     status.notes += tree.notes
     if any((dataset.root / SET_ASIDE).glob("*")):
         status.notes.append(f"{SET_ASIDE}/ holds files of yours that were in a result's way")
+    status.refusal = refusal_of(state, tree)
+    return status
+
+
+def refusal_of(state: State, tree: RawTree) -> str:
+    """Why a run would refuse to start, if it would."""
     try:
-        check_pulled(dataset, STAGES)
+        check_pulled(state.dataset, state.stages)
         check_inputs(state, tree)
     except MissingInputError as error:
-        status.refusal = str(error)
-    return status
+        return str(error)
+    return ""
 
 
 def run_step(folder: Path, name: str) -> Run:
     """Do a stage of ``dvc.yaml``, and return the finished run."""
     dataset = Dataset.open(folder)
-    if name == "recipes":  # DVC runs it first, and every time.
-        if not pipeline_is_current(dataset, STAGES):
-            raise NeuromorphError(_NOT_CURRENT)
-        if unversioned := RawTree.of(dataset).notes:
-            raise NeuromorphError(unversioned[0])
-    elif name not in (*STAGES, "metrics"):
+    is_first = name == "recipes"  # DVC runs it before our other stages, and every time.
+    if not (pipeline_is_current(dataset, STAGES) if is_first else name in (*STAGES, "metrics")):
         raise NeuromorphError(_NOT_CURRENT)
     scheduler = os.environ.get("NEUROMORPH_SCHEDULER")
     # Each stage has a step of its own, in which alone its transient errors are tried again.
     with open_run(dataset, STAGES, scheduler=scheduler, retry=[name]) as run:
-        if name == "recipes":
+        if is_first:
+            RawTree.of(dataset).check_recordable()
             dataset.raw.mkdir(parents=True, exist_ok=True)
             write_recipes(run.state, run.keeper, retry=True)
         elif name == "metrics":

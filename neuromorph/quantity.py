@@ -70,3 +70,5 @@ VERDICT_QUANTITIES = {
 }
 NOT_DESCRIBING = ("decision", "scale", "units", "base_x", "base_y", "base_z")
 """The columns of the metadata that steer the pipeline, and say nothing of an item."""
+MEMBERSHIP_LEVELS = (0.99, 0.9, 0.8, 0.7, 0.6)
+"""Items are counted whose top membership passes each of these."""

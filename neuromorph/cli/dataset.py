@@ -46,7 +46,7 @@ def run(
         echo(json.dumps({key: getattr(report, key) for key in keys}, indent=1))
     else:
         for asset, items in report.computed.items():
-            echo(f"computed  {asset}: {some_of(items, 3) or 'its tables'}")
+            echo(f"computed  {asset}: {some_of(items, 3) or 'no item'}")
         _print_losses(report.removed, report.set_aside)
         _print_findings(report)
         echo("Done." if report.computed or report.set_aside else "Everything is up to date.")

@@ -2,7 +2,9 @@
 
 import errno
 import io
+import signal
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -44,11 +46,20 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A path can hold bytes that are no text.
             stream.reconfigure(errors="backslashreplace")
+    sys.unraisablehook = _pass_on_interrupts
     try:
         app(prog_name="neuromorph")
     except (NeuromorphError, OSError) as error:
         typer.echo(f"error: {_explained(error)}", err=True)
         sys.exit(2)
+
+
+def _pass_on_interrupts(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C that lands in a finaliser would be printed and then lost, so send it again."""
+    if issubclass(unraisable.exc_type, Exception):
+        sys.__unraisablehook__(unraisable)
+    else:
+        threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
 
 
 def _explained(error: Exception) -> str:

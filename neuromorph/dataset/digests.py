@@ -33,9 +33,13 @@ def is_unhashed(name: str) -> bool:
 
 
 class Digests:
-    """Hashes of a dataset's files, remembered by size, times and inode."""
+    """Hashes of a dataset's files, remembered by size, times and inode.
 
-    def __init__(self, dataset: Dataset) -> None:
+    For a ``quick`` look, which must not wait for a large file, one that is not known is not read.
+    """
+
+    def __init__(self, dataset: Dataset, quick: bool = False) -> None:
+        self._quick = quick
         self._dataset = dataset
         self._store = dataset.local / "digests.json"
         self._changed = False
@@ -83,6 +87,8 @@ class Digests:
         state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
         if (known := self._known.get(path)) and known[1:] == state:
             return str(known[0])
+        if self._quick:
+            return "unread"
         started = time.time_ns()
         with open(path, "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]

@@ -58,8 +58,7 @@ def write_recipes(state: State, keeper: Keeper, retry: bool = False) -> None:
     """
     recipes = {}
     for name, stage in state.stages.items():
-        parameters = stage.parameters_digest(state.parameters)[:12]
-        recipes[name] = f"version {stage.version}, parameters {parameters}"
+        recipes[name] = stage.recipe(state.parameters)
         if retry and state.stored(name).has_transient_error:
             recipes[name] += f", retry {uuid.uuid4().hex[:8]}"
     path = state.dataset.root / RECIPES

@@ -12,6 +12,7 @@ DERIVED = "data/derived"
 RECIPES = f"{DERIVED}/recipes.json"
 METRICS = "metrics.json"
 PARAMS = "params.yaml"
+DEFINITIONS = "definitions.py"
 SET_ASIDE = "set_aside"
 LOCAL_STATE = ".neuromorph"
 

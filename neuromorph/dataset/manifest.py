@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
 from neuromorph.errors import NeuromorphError
 from neuromorph.verdict import Outcome, Verdict
@@ -145,9 +144,3 @@ def read_manifest(dataset: Dataset, asset: str) -> Manifest:
 def manifest_path(dataset: Dataset, asset: str) -> Path:
     """Where an asset's manifest is."""
     return dataset.folder(asset) / MANIFEST
-
-
-def data_version(dataset: Dataset, asset: str) -> str:
-    """The hash of an asset's manifest, and so of all that the asset holds."""
-    path = manifest_path(dataset, asset)
-    return digest_of(path.read_text("latin-1") if path.is_file() else None)

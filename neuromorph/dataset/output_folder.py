@@ -21,13 +21,23 @@ class OutputFolder:
     So commands can share a folder, and each replaces and clears only its own files.
     """
 
-    def __init__(self, path: Path, command: str, inputs: Iterable[Path | None] = ()) -> None:
+    def __init__(self, path: Path, command: str) -> None:
         self._path = path
         self._command = command
         self._ledger = path / f".neuromorph-{command.replace(' ', '-')}.json"
         self._work = Dataset(self._ledger.with_suffix(".work").resolve())
         self._digests = Digests(self._work)
-        self._inputs = {_identity(path) for path in inputs if path} - {None}
+        self._inputs: set[tuple[int, int]] = set()
+
+    def protect(self, inputs: Iterable[Path | None]) -> None:
+        """Neither replace nor clear these, even if the command once wrote them."""
+        self._inputs.update(filter(None, (_identity(path) for path in inputs if path)))
+
+    def earlier_results(self) -> set[Path]:
+        """The whole paths of what the command wrote here before, which is no input to it."""
+        written = self._written()
+        folders = {self._path.absolute(), self._path.resolve()}
+        return {f / name for name in written if self._is_ours(name, written) for f in folders}
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse, if writing files of these names would lose anything."""

@@ -81,8 +81,8 @@ class Keeper:
         self.set_aside[place] = self._dataset.place(self._folder / place)
         # Said at once, since the run may never reach its summary.
         if len(self.set_aside) <= _MOST_NAMED:
-            message = f"set aside  {place}, which neuromorph did not write or has been changed"
-            print(printable(f"{message}: it is now {self.set_aside[place]}"), file=sys.stderr)
+            why = "a copy of it as it was" if keep else "neuromorph did not write it as it is"
+            print(printable(f"set aside  {self.set_aside[place]}: {why}"), file=sys.stderr)
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
-from neuromorph.errors import some_of
+from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import is_clutter, printable
 
 
@@ -47,18 +47,29 @@ class RawTree:
         """Why a version of this tree would be incomplete, if it would."""
         if not self.linked_folders:
             return []
-        folders = printable(some_of(sorted(self.linked_folders), 3))
         return [
-            f"DVC does not version what is in a linked folder, so nobody could pull {folders}. "
-            "Copy the folder in, or link each of its files"
+            "DVC does not version what is in a linked folder, so nobody could pull "
+            f"{_named(self.linked_folders)}. Copy the folder in, or link each of its files"
         ]
 
+    def check_recordable(self) -> None:
+        """Refuse a tree that DVC would record in part, or stop at without naming the cause."""
+        if self.notes:
+            raise NeuromorphError(self.notes[0])
+        if self.broken_links:
+            raise NeuromorphError(f"DVC cannot read {_named(self.broken_links)}. Delete the link")
+        if unreadable := [place for place in self.files if printable(place) != place]:
+            raise NeuromorphError(f"DVC needs UTF-8 names. Rename {_named(unreadable)}")
 
-def raw_listing(dataset: Dataset) -> str:
-    """A hash of the names, sizes and times of the raw files. None of them is opened."""
-    listing = []
-    for place in sorted(RawTree.of(dataset).files):
-        with suppress(OSError):
-            status = os.stat(os.path.join(dataset.root, place))
-            listing.append((place, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    return digest_of(listing)
+    def listing(self, dataset: Dataset) -> str:
+        """A hash of the files' names, sizes and times. None of them is opened."""
+        listing = []
+        for place in sorted(self.files):
+            with suppress(OSError):
+                status = os.stat(f"{dataset.root}/{place}")
+                listing.append((place, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return digest_of(listing)
+
+
+def _named(places: list[str]) -> str:
+    return printable(some_of(sorted(places), 3))

@@ -1,7 +1,7 @@
 """Bring assets up to date. Dagster, DVC and the standalone commands all call this."""
 
 import shutil
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from neuromorph.dataset.digests import digest_of_bytes
@@ -9,11 +9,12 @@ from neuromorph.dataset.dvc_files import adopt_metrics, write_metrics, write_rec
 from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.lock import locked
 from neuromorph.dataset.manifest import COHORT, MANIFEST, Manifest, Record
-from neuromorph.dataset.missing_inputs import check_inputs, check_pulled, remember_pruned_links
+from neuromorph.dataset.missing_inputs import check_inputs, check_pulled, remember_accepted
 from neuromorph.dataset.ownership import Keeper
 from neuromorph.dataset.params_file import read_parameters
+from neuromorph.dataset.provenance import Made, Provenance
 from neuromorph.dataset.raw_tree import RawTree
-from neuromorph.dataset.stage import Stages, with_ancestors
+from neuromorph.dataset.stage import Stage, Stages, with_ancestors
 from neuromorph.dataset.staleness import StagePlan, Stale
 from neuromorph.dataset.state import State
 from neuromorph.progress import with_progress
@@ -28,7 +29,7 @@ Key = tuple[StagePlan, str]
 class Run:
     """One run's hold on a dataset."""
 
-    def __init__(self, state: State, pool: Pool) -> None:
+    def __init__(self, state: State, pool: Pool, raw_listing: str = "") -> None:
         self.state = state
         self.dataset = state.dataset
         self.pool = pool
@@ -41,6 +42,16 @@ class Run:
         """The items whose raw files are gone, and now their results too."""
         self.notes: list[str] = []
         """What is to be said of this copy of the dataset, and so is in no manifest."""
+        self.on_progress: Callable[[int, int], None] = lambda _done, _total: None
+        """Told how many items are up to date, of how many, whenever one has been computed."""
+        self.provenance = Provenance.read(state.dataset)
+        self._raw_listing = raw_listing
+
+    def acknowledge(self) -> None:
+        """Answer for all that has arrived or been checked out, even if this run is stopped."""
+        self.provenance.seen_raw = self._raw_listing
+        self.provenance.seen_versions = {n: self.state.version(n) for n in self.state.stages}
+        self.provenance.write(self.dataset)
 
     def update(self, *assets: str) -> None:
         """Bring these assets, or all, up to date, and before them all that they are made from."""
@@ -57,7 +68,7 @@ class Run:
 
     def remember_digests(self) -> None:
         """Hash the new outputs where they now lie, so that the next run need not read them."""
-        for asset in self.computed:
+        for asset in self.computed.keys() & self.manifests.keys():
             for name in self.manifests[asset].outputs:
                 self.state.digests.of(self.dataset.folder(asset) / name)
         self.state.digests.save()
@@ -74,6 +85,8 @@ class Run:
             manifest = Manifest(records[plan], done[plan, ""])
             self._commit(plan, manifest)
             self._tally(plan, manifest, cohorts[plan, ""])
+            self._note_provenance(plan.stage)
+        self.provenance.write(self.dataset)
 
     def _settle(self, states: Mapping[Key, Record | Stale], timeout: float) -> dict[Key, Record]:
         """The record of each, once what is stale has been done."""
@@ -88,6 +101,8 @@ class Run:
             if key[0].fingerprint(tasks[key]) != stale[key].fingerprint:
                 result = Result.of_transient_error("its input changed mid-run")
             records[key] = self._keep(*key, result, stale[key])
+            if key[1]:
+                self.on_progress(len(records), len(states))
         return records
 
     def _keep(self, plan: StagePlan, item: str, result: Result, stale: Stale) -> Record:
@@ -112,6 +127,15 @@ class Run:
         plan.journal.clear()
         self.manifests[plan.stage.name] = manifest
 
+    def _note_provenance(self, stage: Stage) -> None:
+        made = self.provenance.made
+        made[stage.name] = Made(
+            version=self.state.version(stage.name),
+            recipe=stage.recipe(self.state.parameters),
+            inputs={earlier.name: made[earlier.name].version for earlier in stage.upstream},
+        )
+        self.provenance.seen_versions[stage.name] = made[stage.name].version
+
     def _tally(self, plan: StagePlan, manifest: Manifest, cohort: Record | Stale) -> None:
         stage = plan.stage
         stale = [item for item, state in plan.items.items() if isinstance(state, Stale)]
@@ -122,6 +146,9 @@ class Run:
             self.computed[stage.name] = [] if stage.unit else [COHORT]
         if not stage.upstream and stage.name in self.computed:
             self.removed += _removed(plan.stored, manifest)
+        before, now = (m.summary.values.get("files", {}) for m in (plan.stored, manifest))
+        for place, _ in (before[name] for name in sorted(before.keys() - now.keys())):
+            self.notes.append(f"{place} is gone, and all that it said no longer counts")
 
 
 @contextmanager
@@ -143,14 +170,15 @@ def open_run(
     with locked(dataset):
         state = State(dataset, stages, read_parameters(dataset.root / PARAMS), retry=retry)
         tree = RawTree.of(dataset)
+        listing = tree.listing(dataset)  # Before any stage looks.
         if not prune:
             check_inputs(state, tree)
-        remember_pruned_links(dataset, tree)
+        remember_accepted(state, tree)
         adopt_metrics(state)
         shutil.rmtree(dataset.scratch, ignore_errors=True)
         workers = workers or state.parameters.execution.workers
         with Pool(dataset.scratch, workers, scheduler) as pool:
-            run = Run(state, pool)
+            run = Run(state, pool, listing)
             run.notes += tree.notes
             yield run
             run.remember_digests()

@@ -67,6 +67,10 @@ class Stage:
         """The hash of the stage's sections."""
         return digest_of(parameters.model_dump(mode="json", include=set(self.parameters)))
 
+    def recipe(self, parameters: Parameters) -> str:
+        """All but its inputs that its results depend on, for DVC and Dagster to compare."""
+        return f"version {self.version}, parameters {self.parameters_digest(parameters)[:12]}"
+
 
 Stages = Mapping[str, Stage]
 """By name, each after all that it is made from."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from neuromorph.dataset.digests import Digests
 from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.manifest import COHORT, Manifest, Record, read_manifest
+from neuromorph.dataset.manifest import COHORT, Manifest, Record, manifest_path, read_manifest
 from neuromorph.dataset.stage import PENDING, Inputs, Stage, Stages
 from neuromorph.dataset.staleness import StagePlan, Stale
 from neuromorph.parameters import Parameters
@@ -34,11 +34,12 @@ class State:
         *,
         retry: Container[str] | None = None,
         standalone: bool = False,
+        quick: bool = False,
     ) -> None:
         self.dataset = dataset
         self.stages = stages
         self.parameters = parameters
-        self.digests = Digests(dataset)
+        self.digests = Digests(dataset, quick)
         self._retry = stages if retry is None else retry
         self._standalone = standalone
         self._stored: dict[str, Manifest] = {}
@@ -49,6 +50,10 @@ class State:
         if asset not in self._stored:
             self._stored[asset] = read_manifest(self.dataset, asset)
         return self._stored[asset]
+
+    def version(self, asset: str) -> str:
+        """The hash of an asset's manifest as it is now, and so of all that the asset holds."""
+        return self.digests.of(manifest_path(self.dataset, asset))
 
     def plan(self, stage: Stage, manifests: dict[str, Manifest]) -> StagePlan:
         """A stage's work, given the manifests of those before it."""

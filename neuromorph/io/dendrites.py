@@ -1,7 +1,7 @@
 """Find spines' files, by dendrite, and say what belongs to each dendrite."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,7 +51,9 @@ class Dendrites:
                     setattr(self.found[name], part, listing.files[name])
 
 
-def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendrites:
+def find_dendrites(
+    paths: Iterable[Path], single_spines: bool = False, skip: Container[Path] = ()
+) -> Dendrites:
     """Each path is a dendrite's folder or VRML file, or, if allowed, one spine of its folder's."""
     result = Dendrites()
     named: dict[Path, str] = {}
@@ -78,7 +80,7 @@ def find_dendrites(paths: Iterable[Path], single_spines: bool = False) -> Dendri
         own = (
             index_by_id((mesh_id(p), p) for p in singles[path])
             if path in singles
-            else list_meshes(path)
+            else list_meshes(path, skip)
         )
         result.unknown += own.unknown
         if own.files or own.unusable:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,11 +32,12 @@ def mesh_id(path: Path) -> str:
     return as_id(path.name[: -len(suffix)] if (suffix := mesh_suffix(path)) else path.stem)
 
 
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, less the clutter; nothing if it is missing."""
+def entries(folder: Path, skip: Container[Path] = ()) -> list[Path]:
+    """What a folder holds, less the clutter and the paths to ``skip``; nothing if it is missing."""
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(
-        (path for path in found if not is_clutter(path.name)), key=lambda p: natural(p.name)
+        (path for path in found if not is_clutter(path.name) and path not in skip),
+        key=lambda p: natural(p.name),
     )
 
 
@@ -50,11 +51,11 @@ def find_entry(folder: Path, *names: str) -> list[Path]:
     return [path for path in entries(folder) if path.name.lower() in names and path.exists()]
 
 
-def list_meshes(folder: Path) -> Listing:
+def list_meshes(folder: Path, skip: Container[Path] = ()) -> Listing:
     """The mesh files directly inside a folder."""
     meshes: list[Path] = []
     unknown: list[Path] = []
-    for path in entries(folder):
+    for path in entries(folder, skip):
         (meshes if mesh_suffix(path) and path.is_file() else unknown).append(path)
     listing = index_by_id((mesh_id(path), path) for path in meshes)
     listing.unknown = unknown

@@ -35,8 +35,7 @@ class Done:
 
 
 def run_command(
-    command: str,
-    out: Path,
+    folder: OutputFolder,
     parameters: Parameters,
     *,
     stages: Sequence[Stage],
@@ -45,7 +44,7 @@ def run_command(
     scheduler: str | None = None,
 ) -> Done:
     """Make these ``files``, with these ``stages`` in place of the pipeline's of the same name."""
-    folder = OutputFolder(out, command, inputs)
+    folder.protect(inputs)
     folder.claim(files)
     wanted = list(dict.fromkeys(stage.name for stage, _ in files.values()))
     with (
@@ -66,7 +65,7 @@ def run_command(
         cleared = folder.publish({name: path for name, path in made.items() if path.exists()})
     notes = gather_findings(run.manifests).notes
     if cleared:
-        notes.append(f"cleared what an earlier run left in {out}: {some_of(cleared)}")
+        notes.append(f"cleared what an earlier run left: {some_of(cleared)}")
     return Done({name: run.manifests[name] for name in wanted}, notes)
 
 
@@ -95,3 +94,11 @@ def existing(path: Path) -> Path:
     if not path.exists():
         raise NeuromorphError(f"there is nothing at {path}. Check the path")
     return path.absolute()
+
+
+def refuse_broken_links(paths: Iterable[Path]) -> None:
+    """To pass over one would clear its earlier results, with nothing said to have failed."""
+    if broken := [str(path) for path in paths if path.is_symlink() and not path.exists()]:
+        raise NeuromorphError(
+            f"{some_of(broken, 3)} links to something that is not there. Mount it, or unlink it"
+        )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.listing import index_by_id, list_meshes, mesh_id
 from neuromorph.parameters import Parameters
@@ -12,7 +13,7 @@ from neuromorph.pipeline.soma.soma_clusters import SOMA_CLUSTERS
 from neuromorph.pipeline.soma.soma_network import SOMA_NETWORK
 from neuromorph.pipeline.soma.soma_tests import SOMA_TESTS
 from neuromorph.pipeline.soma.somas import SOMAS
-from neuromorph.standalone.command import Done, existing, files_of, run_command
+from neuromorph.standalone.command import Done, existing, files_of, refuse_broken_links, run_command
 
 
 def cut_files(
@@ -20,12 +21,15 @@ def cut_files(
 ) -> Done:
     """Each path is a neuron's file, or a folder of them."""
     files = [path.absolute() for path in paths if not path.is_dir()]
-    folders = [list_meshes(path.absolute()) for path in paths if path.is_dir()]
+    results = OutputFolder(out, "soma cut")
+    earlier = results.earlier_results()
+    folders = [list_meshes(path.absolute(), earlier) for path in paths if path.is_dir()]
     files += [path for folder in folders for path in folder.files.values()]
     meshes = index_by_id((mesh_id(path), path) for path in dict.fromkeys(files))
     for folder in folders:
         meshes.unusable |= folder.unusable
         meshes.unknown += folder.unknown
+    refuse_broken_links(meshes.unknown)
     if not meshes.unusable and not any(map(Path.is_file, files)):
         raise NeuromorphError(f"there is no mesh at {some_of(map(str, paths))}. Check the path")
     for item, path in meshes.files.items():
@@ -33,8 +37,7 @@ def cut_files(
             meshes.unusable[item] = f"{path.name}: there is no such file. Check the path"
     meshes.files = {i: path for i, path in meshes.files.items() if i not in meshes.unusable}
     return run_command(
-        "soma cut",
-        out,
+        results,
         parameters,
         stages=[replace(RAW_MESHES, plan=NeuronFiles(meshes).plan)],
         inputs=files,
@@ -47,8 +50,7 @@ def model_somas(table: Path, out: Path, metadata: Path | None, parameters: Param
     """The network, the clusters and the tests."""
     given = NeuronFiles(metadata=metadata and existing(metadata), descriptors=existing(table))
     return run_command(
-        "soma model",
-        out,
+        OutputFolder(out, "soma model"),
         parameters,
         stages=[replace(RAW_MESHES, plan=given.plan)],
         inputs=[table, metadata],

@@ -1,9 +1,10 @@
 """Measure, cluster and analyse spines."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.dendrites import BASE_COLUMNS, Dendrites, find_dendrites
 from neuromorph.io.listing import VRML_SUFFIXES, entries, mesh_suffix
@@ -17,7 +18,14 @@ from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
 from neuromorph.pipeline.spine.spine_rules import SPINE_RULES
 from neuromorph.pipeline.spine.spine_tests import SPINE_TESTS
-from neuromorph.standalone.command import Done, existing, files_of, run_command, standing_in
+from neuromorph.standalone.command import (
+    Done,
+    existing,
+    files_of,
+    refuse_broken_links,
+    run_command,
+    standing_in,
+)
 
 
 def measure_files(
@@ -29,15 +37,17 @@ def measure_files(
     scheduler: str | None,
 ) -> Done:
     """Each path is a dendrite's folder or VRML file, a folder of those, or one spine."""
-    dendrites = find_dendrites(_expanded(paths), single_spines=True)
+    results = OutputFolder(out, "spine measure")
+    earlier = results.earlier_results()
+    dendrites = find_dendrites(_expanded(paths, earlier), single_spines=True, skip=earlier)
     if not dendrites.found and not dendrites.unusable:
         raise NeuromorphError(f"there are no spines in {some_of(map(str, paths))}. Check the path")
     table = _attach_bases(dendrites, bases and existing(bases), surfaces and existing(surfaces))
+    refuse_broken_links(dendrites.unknown)
     meshes = [path for d in dendrites.found.values() for path in (*d.spines.values(), d.surface)]
     repaired = files_of(REPAIRED_SPINES, ids=[*dendrites.found, *dendrites.unusable])
     return run_command(
-        "spine measure",
-        out,
+        results,
         parameters,
         stages=[replace(RAW_SPINES, plan=SpineFiles(dendrites, table).plan)],
         inputs=[table, *meshes],
@@ -51,8 +61,7 @@ def cluster_spines(table: Path, out: Path, metadata: Path | None, parameters: Pa
     given = SpineFiles(metadata=metadata and existing(metadata), descriptors=existing(table))
     files = files_of(SPINE_CLUSTERS, ks=parameters.spine_clusters.keep_k)
     return run_command(
-        "spine cluster",
-        out,
+        OutputFolder(out, "spine cluster"),
         parameters,
         stages=[replace(RAW_SPINES, plan=given.plan)],
         inputs=[table, metadata],
@@ -78,8 +87,7 @@ def analyse_spines(
     models = (folder / "model.npz" for folder in assignments.parents[:2])
     clusters = {ASSIGNMENTS: assignments, "model.npz": next(filter(Path.is_file, models), None)}
     return run_command(
-        "spine analyse",
-        out,
+        OutputFolder(out, "spine analyse"),
         parameters,
         stages=[replace(RAW_SPINES, plan=given.plan), standing_in(SPINE_CLUSTERS, clusters)],
         inputs=[table, assignments, metadata, dendrites],
@@ -87,11 +95,11 @@ def analyse_spines(
     )
 
 
-def _expanded(paths: Sequence[Path]) -> list[Path]:
+def _expanded(paths: Sequence[Path], skip: Container[Path]) -> list[Path]:
     """A folder of dendrites' folders or VRML files stands for all that it holds."""
     found = []
     for path in (path.resolve() if path.is_dir() else existing(path) for path in paths):
-        inside = entries(path)
+        inside = entries(path, skip)
         has_spines = any(mesh_suffix(entry) not in (None, *VRML_SUFFIXES) for entry in inside)
         found += inside if inside and not has_spines else [path]
     return list(dict.fromkeys(found))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
@@ -34,7 +35,9 @@ def simulate_shapes(
 
     stage = replace(STAGES[f"simulated_{kind}s"], plan=plan, upstream=())
     files = files_of(stage, ids=names)
-    return run_command(f"{kind} simulate", out, parameters, stages=[stage], inputs=[], files=files)
+    return run_command(
+        OutputFolder(out, f"{kind} simulate"), parameters, stages=[stage], inputs=[], files=files
+    )
 
 
 def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None) -> Done:
@@ -50,7 +53,11 @@ def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None)
         files=(ASSIGNMENTS,),
     )
     return run_command(
-        f"{kind} assign", out, Parameters(), stages=[stage], inputs=[table], files=files_of(stage)
+        OutputFolder(out, f"{kind} assign"),
+        Parameters(),
+        stages=[stage],
+        inputs=[table],
+        files=files_of(stage),
     )
 
 

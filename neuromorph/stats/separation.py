@@ -11,9 +11,9 @@ from sklearn.covariance import ledoit_wolf
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.topology import group_labels
 from neuromorph.models.em import Gaussians
+from neuromorph.quantity import MEMBERSHIP_LEVELS
 from neuromorph.stats.significance import adjusted
 
-MEMBERSHIP_LEVELS = (0.99, 0.9, 0.8, 0.7, 0.6)
 _MIN_ROWS = 5
 _MAX_DIP_ROWS = 50_000
 

@@ -7,7 +7,6 @@ import re
 import signal
 import tempfile
 import threading
-import time
 import uuid
 import warnings
 from collections import Counter
@@ -18,8 +17,8 @@ from multiprocessing import resource_tracker
 from pathlib import Path
 
 import loky
-import psutil
 
+from neuromorph.workers.parent import when_gone
 from neuromorph.workers.parts import current_part, perform_watched
 from neuromorph.workers.task import Result, Task
 
@@ -144,15 +143,6 @@ def _death(error: BrokenExecutor) -> str:
 
 def _set_up(pid: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
-
-    def watch() -> None:
-        try:
-            parent = psutil.Process(pid)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        finally:
-            os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Its notes on its font cache.
-    threading.Thread(target=watch, daemon=True).start()
+    when_gone(pid, lambda: os._exit(1))

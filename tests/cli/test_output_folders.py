@@ -71,6 +71,24 @@ def test_a_second_run_replaces_and_clears_its_own_files_alone(run, lab):
     assert (lab / "out/copy.ply").read_text() == "edited by hand"
 
 
+@pytest.mark.parametrize("command", ["spine measure d1 -o d1", "soma cut stl -o stl"])
+def test_a_command_does_not_take_its_own_results_for_input(run, lab, command):
+    (lab / "stl").mkdir()
+    trimesh.load(lab / "a.ply").export(lab / "stl/a.stl")
+    first = run(*command.split())
+    before = snapshot(lab)
+    assert run(*command.split()) == first and snapshot(lab) == before
+
+
+def test_a_broken_link_among_the_inputs_costs_no_result(run, lab):
+    shutil.copyfile(lab / "a.ply", lab / "links/a.ply")
+    run("soma", "cut", "links", "-o", "out")
+    (lab / "meshes/b.ply").unlink()
+    before = snapshot(lab)
+    assert "links/b.ply" in run("soma", "cut", "links", "-o", "out", code=2)
+    assert snapshot(lab) == before
+
+
 def test_commands_share_a_folder_with_one_another_and_with_notes(run, table, tmp_path):
     run(*table, "--keep", 2, "--keep", 3, "-o", "m")
     (tmp_path / "m/k2/notes.txt").write_text("mine")

@@ -68,6 +68,13 @@ def test_removing_some_items_just_works(run, root):
     assert "removed  the results of b, d1/s1, d2" in run("run")
 
 
+def test_a_table_that_has_gone_is_named(run, root):
+    (root / "data/raw/neurons.csv").write_text("id,animal\na,1\nb,2\n")
+    run("run")
+    (root / "data/raw/neurons.csv").unlink()
+    assert "neurons.csv is gone" in run("run")
+
+
 def test_a_share_that_drops_out_during_a_run_costs_no_result(root):
     before = results(root)
     with (
@@ -99,6 +106,16 @@ def test_a_clone_that_is_not_pulled_says_so_and_can_still_be(tmp_path):
     call("dvc", "pull", cwd=clone)
     report = nm.run_dataset(clone)
     assert report.computed == {} and report.set_aside == {}
+
+    add_neuron(root, "c", 2)
+    for command in ("dvc repro", "git commit -am 2", "dvc push"):
+        call(*command.split(), cwd=root)
+    call("git", "pull", cwd=clone)
+    assert "dvc pull" in call("neuromorph", "run", cwd=clone, code=2).stderr
+    assert "dvc pull" in call("dvc", "repro", cwd=clone, code=255).stderr
+    assert call("git", "status", "--porcelain", cwd=clone).stdout == ""
+    call("dvc", "pull", cwd=clone)
+    assert nm.run_dataset(clone).computed == nm.run_dataset(root).computed == {}
 
 
 def test_a_linked_folder_is_processed_but_cannot_be_recorded(tmp_path):

@@ -16,6 +16,7 @@ from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each
 from neuromorph.pipeline.cohort_tables import read_assigned
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
+from neuromorph.quantity import MEMBERSHIP_LEVELS
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
@@ -63,7 +64,7 @@ def _analyse(
 
 
 def _write(out: Path, found: "Separation", ids: list[str], labels: list[str]) -> dict[str, object]:
-    from neuromorph.stats.separation import MEMBERSHIP_LEVELS, Pair
+    from neuromorph.stats.separation import Pair
 
     def by_cluster(name: str, columns: Mapping[str, np.ndarray]) -> None:
         cells = {key: values.tolist() for key, values in columns.items()}

@@ -1,0 +1,93 @@
+"""What the UI's columns and measures mean, and their units."""
+
+from neuromorph.parameters import RayGraphParameters
+from neuromorph.quantity import MEMBERSHIP_LEVELS, TEXT, Quantity, flat_columns
+from neuromorph.soma.columns import soma_quantities
+from neuromorph.spine.columns import SPINE_QUANTITIES
+
+PICTURE_KEYS = {
+    "soma_previews": "From the front and the side. Orange: measured surface of the soma. "
+    "Blue: surface that was made up. Grey: the rest of the neuron.",
+    "spine_previews": "The first spines, in order, each standing on its base. "
+    "Blue: sound. Orange: repair left a doubt.",
+}
+
+_MEANINGS = {
+    TEXT: {
+        "id": "the item's id",
+        "first": "one of two cuts: ours, or a rater's",
+        "second": "the cut that it is compared with",
+        "both_closed": "whether neither needed a lid for its volume",
+        "from": "the arc's parent",
+        "to": "its child; _next is the following section",
+        "cluster": "the cluster's number, from the smallest shapes up",
+        "factor": "the column of the metadata",
+        "verdict": "the conclusion, in words",
+        "relabelled": "what was relabelled at random in the nested test",
+        "rule": "conditions on the descriptors, in their own units",
+    },
+    "µm": {
+        "basal_threshold": "shape diameter under which surface is basal dendrite",
+        "apical_threshold": "shape diameter under which the rest is apical dendrite",
+        "soma_diameter": "median shape diameter of the soma's wall",
+        "rmse": "root mean square distance between the two cuts, in the worse direction",
+        "mean_rmse": "mean RMSE of our cuts to the raters'",
+        "worst_rmse": "the largest of those",
+        "mean_rmse_between_raters": "mean RMSE of the raters' cuts to one another",
+        "median_length": "median length of the spines that are ok",
+    },
+    "µm³": {"median_volume": "median volume of the items that are ok"},
+    "µm per unit": {"scale": "of the raw file"},
+    "1": {
+        "removed_share": "share of the neuron's surface that repair removed",
+        "cropped": "whether only the soma's neighbourhood was repaired",
+        "patched_share": "share of the soma's surface that closes holes",
+        "left_out_share": "share of the soma-thick surface that lies outside the cut",
+        "sensitivity": "share of the volume that a threshold 10% higher would take",
+        "elongation": "length over the diameter of the enclosed ball",
+        "convexity": "volume over that of the convex hull",
+        "somas_found": "somas in the mesh",
+        **{f"apical_{a}": f"{a} of the unit vector to the apical dendrite" for a in "xyz"},
+        "volume_ratio": "volume of the first cut over that of the second",
+        "strength": "share of the bootstrap searches that found the arc",
+        "direction": "share of those in which it pointed this way",
+        "probability": "the item's probability of being in that cluster",
+        "p_pooled": "p of the χ² test that takes all items as independent",
+        "p_nested": "p of the test that respects nesting",
+        "p_adjusted": "that p after Holm's correction; it gives the verdict",
+        "cramers_v": "Cramér's V, less what chance alone gives",
+        "v_low": "lower end of its interval",
+        "v_high": "upper end of its interval",
+        "chi2": "the pooled χ² statistic",
+        "df": "its degrees of freedom",
+        "items": "somas or spines in the test",
+        "units": "independent units that they are nested in",
+        "rejected_draws": "impossible draws before this shape",
+        "precision": "share of the unseen spines under the rule that are in its cluster",
+        "recall": "share of the cluster's unseen spines that are under the rule",
+        "cluster_precision": "precision of all the cluster's rules together",
+        "cluster_recall": "their recall",
+        "cluster_f1": "their F1",
+        "spines": "number of spines",
+        "spines_ok": "spines that are ok",
+        "repaired": "spines that repair changed",
+        **{f"above_{p}": f"spines whose top membership passes {p}" for p in MEMBERSHIP_LEVELS},
+    },
+}
+_MOST_SECTIONS = RayGraphParameters.model_json_schema()["properties"]["sections"]["maximum"]
+_SHARED = {
+    name: Quantity(units, text) for units, by in _MEANINGS.items() for name, text in by.items()
+}
+_OF_SOMAS = flat_columns(SPINE_QUANTITIES) | flat_columns(soma_quantities(_MOST_SECTIONS)) | _SHARED
+_OF_SPINES = _OF_SOMAS | flat_columns(SPINE_QUANTITIES)
+
+
+def meaning_of(name: str, of_spines: bool) -> Quantity | None:
+    """Somas and spines have some names in common, such as ``area``."""
+    return (_OF_SPINES if of_spines else _OF_SOMAS).get(name)
+
+
+def with_unit(name: str, of_spines: bool) -> str:
+    """A column's or a measure's name, and its unit if it has one."""
+    meaning = meaning_of(name, of_spines)
+    return f"{name} ({meaning.units})" if meaning and meaning.units not in (TEXT, "1") else name
