@@ -34,7 +34,7 @@ class DatasetResource(dg.ConfigurableResource[Any]):
         """The open run."""
         dataset = Dataset.open(self.folder)
         with (
-            claimed(context.instance, context.run_id),
+            claimed(context.instance, context.run.run_id if context.run else None),
             open_run(dataset, STAGES, scheduler=self.scheduler, workers=self.workers) as run,
         ):
             yield run

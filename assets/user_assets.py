@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import dagster as dg
+from dagster._record import replace
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import DEFINITIONS, Dataset
@@ -89,7 +90,13 @@ def _versioned(defs: dg.Definitions) -> dg.Definitions:
     def versioned(spec: dg.AssetSpec) -> dg.AssetSpec:
         return spec.replace_attributes(code_version=spec.code_version or versions.get(spec.key))
 
-    return defs.map_asset_specs(func=versioned) if versions else defs
+    if not versions:
+        return defs
+    assets = [
+        asset.map_asset_specs(versioned) if isinstance(asset, dg.AssetsDefinition) else asset
+        for asset in defs.assets or ()
+    ]
+    return replace(defs, assets=assets)
 
 
 def _with_functions(defs: dg.Definitions) -> list[dg.AssetsDefinition]:

@@ -24,7 +24,8 @@ def small_neurons(work: Path, count: int) -> None:
         f"{count} small neurons, first run",
         f"{first.seconds:.0f} s, {first.megabytes:.0f} MB, report {report:.1f} MB",
     )
-    show("  nothing to do, against `import dagster`", f"{idle:.2f} s: {idle / bare:.1f}×", "≤ 3×")
+    target = "≤ 1.5×" if count <= 1000 else "≤ 5×"
+    show("  nothing to do, against `import dagster`", f"{idle:.2f} s: {idle / bare:.1f}×", target)
 
 
 def real_neurons(work: Path, count: int) -> None:
@@ -53,5 +54,5 @@ def real_neurons(work: Path, count: int) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         real_neurons(Path(folder), 100)
-        for size in map(int, sys.argv[1:] or (100, 1000)):
+        for size in map(int, sys.argv[1:] or (100, 1000, 10_000)):
             small_neurons(Path(folder), size)

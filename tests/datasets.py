@@ -1,9 +1,11 @@
 """Small synthetic datasets."""
 
 import hashlib
+import re
 from functools import cache
 
 from neuromorph import NeuronShape, dendritic_spine, init_dataset, pyramidal_neuron
+from tests.commands import REPOSITORY
 
 
 @cache
@@ -47,3 +49,30 @@ def results(root):
 def snapshot(folder):
     """Every entry under a folder, with a file's bytes."""
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+SABOTAGE = """
+import os, signal, sys, time
+
+def sabotage(event, arguments):
+    if event == "open" and "loky" in " ".join(sys.orig_argv) and "{file}" in str(arguments[0]):
+        with open("{log}", "a") as log:
+            log.write("x")
+        {fault}
+
+sys.addaudithook(sabotage)
+"""
+
+
+def sabotaged(folder, file, fault):
+    """An environment in which workers meet this fault whenever they open this file."""
+    (folder / "site").mkdir()
+    text = SABOTAGE.format(file=file, fault=fault, log=folder / "tries")
+    (folder / "site/sitecustomize.py").write_text(text)
+    return {"PYTHONPATH": str(folder / "site")}
+
+
+def manual_example():
+    """The ``definitions.py`` that the manual shows."""
+    text = (REPOSITORY / "docs/dagster.md").read_text("utf-8")
+    return re.search(r"```python\n(.*?)```", text, re.S)[1]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from neuromorph import dataset_status
+from neuromorph import dataset_status, open_dataset
 from neuromorph.io.ply import read_labelled_ply, write_ply
 from neuromorph.pipeline.stages import STAGES
 from tests import stage_results
@@ -61,6 +61,14 @@ def test_results_change_only_with_a_stage_version(demo):
     assert {n: s["version"] for n, s in recorded.items()} == {
         n: s["version"] for n, s in found.items()
     }, remedy
+
+
+def test_joined_clusters_are_the_planted_types(demo):
+    planted = pd.read_csv(demo / "planted.csv", index_col=0).type
+    for table in (open_dataset(demo).somas, open_dataset(demo).spines):
+        assert (table.cluster.notnull() == table.included).all()
+        modelled = table.cluster.dropna("id")
+        assert adjusted_rand_score(planted[modelled.id.values], modelled) > 0.95
 
 
 def test_each_stage_declares_all_its_files(demo):

@@ -102,8 +102,7 @@ def read_own_csv(path: Path) -> list[dict[str, Any]]:
     import pandas as pd  # Slow to import.
 
     labels = dict.fromkeys(_LABELS, _unescaped)
-    options = {"keep_default_na": False, "na_values": "", "float_precision": "round_trip"}
-    table = pd.read_csv(path, converters=labels, **options)
+    table = pd.read_csv(path, converters=labels, keep_default_na=False, na_values="")
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 

@@ -13,27 +13,7 @@ from neuromorph.verdict import Outcome
 from neuromorph.workers.pool import Pool
 from neuromorph.workers.task import Task
 from tests.commands import call, wait_until
-from tests.datasets import add_dendrite, set_parameter, small_dataset
-
-SABOTAGE = """
-import os, signal, sys, time
-
-def sabotage(event, arguments):
-    if event == "open" and "loky" in " ".join(sys.orig_argv) and "{file}" in str(arguments[0]):
-        with open("{log}", "a") as log:
-            log.write("x")
-        {fault}
-
-sys.addaudithook(sabotage)
-"""
-
-
-def sabotaged(folder, file, fault):
-    """An environment in which workers meet this fault whenever they open this file."""
-    (folder / "site").mkdir()
-    text = SABOTAGE.format(file=file, fault=fault, log=folder / "tries")
-    (folder / "site/sitecustomize.py").write_text(text)
-    return {"PYTHONPATH": str(folder / "site")}
+from tests.datasets import add_dendrite, sabotaged, set_parameter, small_dataset
 
 
 @pytest.mark.parametrize(
