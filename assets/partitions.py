@@ -4,10 +4,8 @@ Computing is not partitioned: a Dagster run for each item would cost more than t
 """
 
 import json
-import math
-import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import dagster as dg
@@ -24,7 +22,7 @@ from .checks import verdict_table
 from .glossary import PICTURE_KEYS, meaning_of, with_unit
 from .markdown import markdown_picture, markdown_table, rounded
 
-UNITS = {
+_UNITS = {
     unit: [stage for stage in STAGES.values() if stage.unit == unit]
     for unit in dict.fromkeys(str(stage.unit) for stage in STAGES.values() if stage.unit)
 }
@@ -36,7 +34,7 @@ BROWSING_ASSETS = [
         group_name=stages[0].group,
         partitions_def=dg.DynamicPartitionsDefinition(name=unit),
     )
-    for unit, stages in UNITS.items()
+    for unit, stages in _UNITS.items()
 ]
 _HEADLINE_MEASURES = {
     "neuron": ("volume", "area", "feret_diameter", "sphericity", "removed_share", "made_up_share"),
@@ -45,11 +43,17 @@ _HEADLINE_MEASURES = {
 
 
 def show_partitions(
-    instance: dg.DagsterInstance, dataset: Dataset, unit: str, deadline: float = math.inf
+    instance: dg.DagsterInstance, dataset: Dataset, stop: Callable[[], bool]
 ) -> bool:
-    """Make the partitions match the manifests. Returns whether it met the ``deadline``."""
+    """Make the partitions match the manifests. Returns whether it ended before told to ``stop``."""
+    return all(_show(instance, dataset, unit, stop) for unit in _UNITS)
+
+
+def _show(
+    instance: dg.DagsterInstance, dataset: Dataset, unit: str, stop: Callable[[], bool]
+) -> bool:
     items: dict[str, dict[str, Record]] = {}
-    for stage in UNITS[unit]:
+    for stage in _UNITS[unit]:
         for item, record in read_manifest(dataset, stage.name).items.items():
             items.setdefault(item, {})[stage.name] = record
     existing = set(instance.get_dynamic_partitions(unit))
@@ -67,7 +71,7 @@ def show_partitions(
             version = digest_of({asset: record.to_json() for asset, record in records.items()})
             if told.get(item) == version:
                 continue
-            if time.monotonic() > deadline:
+            if stop():
                 return False
             verdict, metadata = _describe(dataset, unit, item, records)
             event = dg.AssetMaterialization(f"by_{unit}", partition=item, metadata=metadata)

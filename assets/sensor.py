@@ -17,7 +17,7 @@ from neuromorph.dataset.state import State
 from neuromorph.pipeline.stages import STAGES
 from neuromorph.project import refusal_of
 
-from .partitions import UNITS, show_partitions
+from .partitions import show_partitions
 from .runs import end_killed_runs, runs_under_way
 from .showing import catch_up
 from .steps import JOB
@@ -99,7 +99,7 @@ def _keep_true(
     if seen != cursor.shown and made:
         catch_up(instance, state, made, state.stored)
         deadline = time.monotonic() + _TICK_SECONDS
-        if all(show_partitions(instance, state.dataset, unit, deadline) for unit in UNITS):
+        if show_partitions(instance, state.dataset, lambda: time.monotonic() > deadline):
             cursor.shown = seen
 
 

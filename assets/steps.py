@@ -1,7 +1,10 @@
 """For each stage: one asset, one check, and one step of a run."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import dagster as dg
@@ -61,21 +64,36 @@ def _update(context: dg.AssetExecutionContext, run: Run, stage: Stage) -> None:
         run.acknowledge()
     needed = [s for s in with_ancestors(STAGES, [stage.name]) if s.name not in run.manifests]
     set_aside = len(run.keeper.set_aside)
-    for each in needed:
-        run.on_progress = _progress_log(context, each)
-        run.update(each.name)
+    is_last = selected & STAGES.keys() <= {*run.manifests, *(each.name for each in needed)}
+    # Items are final once no stage of theirs is left, so they can be shown while workers go on.
+    overlap = is_last and not any(each.unit for each in needed)
+    with _showing_partitions(context, run) if overlap else nullcontext():
+        for each in needed:
+            run.on_progress = _progress_log(context, each)
+            run.update(each.name)
+    if is_last and not overlap:
+        show_partitions(context.instance, run.dataset, lambda: False)
     if unselected := [each.name for each in needed if each.name not in selected]:
         made = {name: run.provenance.made[name] for name in unselected}
         catch_up(context.instance, run.state, made, run.manifests.__getitem__)
-    for unit in {each.unit for each in needed} - {None}:
-        if all(n in run.manifests for n, s in STAGES.items() if s.unit == unit and n in selected):
-            show_partitions(context.instance, run.dataset, str(unit))
     if len(run.manifests) == len(STAGES):
         run.finish()
     if skipped := run.manifests[stage.name].summary.skipped:
         context.log.info(f"{stage.name} is skipped: {skipped}")
     if moved := list(run.keeper.set_aside.values())[set_aside:]:
         context.log.warning(f"Files of yours were in the way, and are now {some_of(moved)}")
+
+
+@contextmanager
+def _showing_partitions(context: dg.AssetExecutionContext, run: Run) -> Iterator[None]:
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            shown = thread.submit(show_partitions, context.instance, run.dataset, stop.is_set)
+            yield
+            shown.result()
+        finally:
+            stop.set()
 
 
 def _materialization(run: Run, stage: Stage) -> dg.MaterializeResult[None]:

@@ -47,6 +47,7 @@ class StagePlan:
         self._journalled = self.journal.read()
         self._parameters = stage.parameters_digest(inputs.parameters)
         self._plan = _planned(stage, inputs)
+        self._cohort: tuple[Records, Record | Stale] | None = None
 
     @cached_property
     def items(self) -> Mapping[str, Record | Stale]:
@@ -59,8 +60,10 @@ class StagePlan:
 
     def cohort(self, records: Records) -> Record | Stale:
         """The same for the cohort, given the records of all items."""
-        journalled = dict(self._journalled).get("")
-        return self._check(self._plan.cohort(records), self.stored.cohort, journalled)
+        if not self._cohort or self._cohort[0] != records:  # A run asks again after its forecast.
+            work, journalled = self._plan.cohort(records), dict(self._journalled).get("")
+            self._cohort = (records, self._check(work, self.stored.cohort, journalled))
+        return self._cohort[1]
 
     def fingerprint(self, work: Task | Outcome) -> Fingerprint:
         """What this work would be done from, now."""
