@@ -8,7 +8,6 @@ import dagster as dg
 from neuromorph.dataset.layout import DEFINITIONS
 from neuromorph.dataset.manifest import COHORT
 from neuromorph.dataset.run import Run
-from neuromorph.dataset.shown import mark_shown
 from neuromorph.errors import NeuromorphError
 
 from .definitions import build_definitions
@@ -20,8 +19,11 @@ from .user_assets import USER_JOB, due_keys, user_modules
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def execute(run: Run) -> dict[str, str]:
-    """Update our assets, and then the user's that are due. Returns why any of theirs failed."""
+def execute(run: Run) -> tuple[dict[str, str], list[str]]:
+    """Update our assets, and then the user's that are due.
+
+    Returns why any of theirs failed, and the files of the dataset's that they imported.
+    """
     logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)  # Its tracebacks at Ctrl-C.
     try:
         with chdir(run.dataset.root):
@@ -33,9 +35,7 @@ def execute(run: Run) -> dict[str, str]:
                 failed = _execute_user_assets(run, definitions, instance)
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
-    if not failed:
-        mark_shown(run.state, user_modules(run.dataset))
-    return failed
+    return failed, user_modules(run.dataset)
 
 
 def _execute_user_assets(

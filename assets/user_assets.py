@@ -52,7 +52,7 @@ def user_modules(dataset: Dataset) -> list[str]:
     """The Python files in the dataset that have been imported, less installed ones."""
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
     inside = (Path(file) for file in files if file and file.startswith(str(dataset.root)))
-    return [dataset.place(path) for path in inside if "site-packages" not in path.parts]
+    return sorted(dataset.place(path) for path in inside if "site-packages" not in path.parts)
 
 
 def automatic_keys(defs: dg.Definitions) -> list[dg.AssetKey]:

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from neuromorph.dataset.findings import Findings, gather_findings
+from neuromorph.dataset.last_run import LastRun, raw_state
 from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.run import open_run
-from neuromorph.dataset.shown import is_shown
+from neuromorph.dataset.run import Run, open_run
 from neuromorph.pipeline.stages import STAGES
 
 LOOPBACK = "127.0.0.1"
@@ -38,12 +38,7 @@ def run_dataset(
     """
     dataset = Dataset.open(folder)
     with open_run(dataset, STAGES, scheduler=scheduler, workers=workers, prune=prune) as run:
-        run.acknowledge()
-        if not is_shown(run.state) or run.state.forecast().stale:
-            failed = import_module("neuromorph.assets.launch").execute(run)
-        else:  # Importing Dagster would take longer than all the rest, and fill its history.
-            failed = {}
-            run.finish()
+        failed = _update(run)
     findings = gather_findings({name: run.manifests[name] for name in STAGES})
     findings.notes += run.notes
     findings.failed |= failed
@@ -54,6 +49,25 @@ def run_dataset(
         removed=run.removed,
         set_aside=run.keeper.set_aside,
     )
+
+
+def _update(run: Run) -> dict[str, str]:
+    """Returns why any of the user's assets failed."""
+    run.acknowledge()
+    state = run.state
+    last, raw = LastRun.read(state), raw_state(state, run.raw_listing)
+    is_shown = last.is_shown(state)
+    failed: dict[str, str] = {}
+    modules = last.modules
+    if is_shown and raw == last.raw and state.is_intact():  # No stage need even plan.
+        run.manifests.update({name: state.stored(name) for name in STAGES})
+    elif not is_shown or state.forecast().stale:
+        # Only now: importing Dagster takes longer than a run with nothing to do.
+        failed, modules = import_module("neuromorph.assets.launch").execute(run)
+    run.finish()
+    if not failed:
+        LastRun.write(state, raw, modules)
+    return failed
 
 
 def serve_ui(

@@ -1,6 +1,7 @@
 """The ``neuromorph`` program."""
 
 import errno
+import gc
 import io
 import signal
 import sys
@@ -46,6 +47,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A path can hold bytes that are no text.
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # Manifests are many small objects that all last.
     sys.unraisablehook = _pass_on_interrupts
     try:
         app(prog_name="neuromorph")

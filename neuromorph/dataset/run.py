@@ -15,7 +15,7 @@ from neuromorph.dataset.params_file import read_parameters
 from neuromorph.dataset.provenance import Made, Provenance
 from neuromorph.dataset.raw_tree import RawTree
 from neuromorph.dataset.stage import Stage, Stages, with_ancestors
-from neuromorph.dataset.staleness import StagePlan, Stale
+from neuromorph.dataset.staleness import StagePlan, Stale, unlisted
 from neuromorph.dataset.state import State
 from neuromorph.progress import with_progress
 from neuromorph.verdict import Outcome
@@ -45,11 +45,11 @@ class Run:
         self.on_progress: Callable[[int, int], None] = lambda _done, _total: None
         """Told how many items are up to date, of how many, whenever one has been computed."""
         self.provenance = Provenance.read(state.dataset)
-        self._raw_listing = raw_listing
+        self.raw_listing = raw_listing
 
     def acknowledge(self) -> None:
         """Answer for all that has arrived or been checked out, even if this run is stopped."""
-        self.provenance.seen_raw = self._raw_listing
+        self.provenance.seen_raw = self.raw_listing
         self.provenance.seen_versions = {n: self.state.version(n) for n in self.state.stages}
         self.provenance.write(self.dataset)
 
@@ -119,7 +119,7 @@ class Run:
     def _commit(self, plan: StagePlan, manifest: Manifest) -> None:
         """Take away whatever the manifest does not list, and write it."""
         # In this order, so that until a file has gone there is a record that it is ours.
-        for name in plan.unlisted(manifest):
+        for name in unlisted(plan.folder, manifest, plan.written):
             self.keeper.remove(plan.folder / name, plan.written.get(name, ()))
         if manifest != plan.stored:
             written = [digest_of_bytes(plan.stored.text.encode())]

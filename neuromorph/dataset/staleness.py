@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.journal import Journal
@@ -81,12 +82,6 @@ class StagePlan:
                 hashes[name].add(digest)
         return hashes
 
-    def unlisted(self, manifest: Manifest) -> list[str]:
-        """What the folder holds beside this manifest's outputs and other programs' clutter."""
-        names = os.listdir(self.folder) if self.folder.is_dir() else ()
-        extra = (name for name in names if name != MANIFEST and name not in manifest.outputs)
-        return sorted(name for name in extra if name in self.written or not is_clutter(name))
-
     def _check(
         self, work: Work, stored: Record | None, journalled: Record | None
     ) -> Record | Stale:
@@ -112,6 +107,13 @@ class StagePlan:
             if self._inputs.digests.of(os.path.join(self.folder, name)) != digest:
                 return f"its output {name} is missing or was changed"
         return ""
+
+
+def unlisted(folder: Path, manifest: Manifest, written: Container[str]) -> list[str]:
+    """What a folder holds beside its manifest's outputs, less clutter that we never wrote."""
+    names = os.listdir(folder) if folder.is_dir() else ()
+    extra = (name for name in names if name != MANIFEST and name not in manifest.outputs)
+    return sorted(name for name in extra if name in written or not is_clutter(name))
 
 
 def _planned(stage: Stage, inputs: Inputs) -> Plan:

@@ -7,7 +7,7 @@ from neuromorph.dataset.digests import Digests
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import COHORT, Manifest, Record, manifest_path, read_manifest
 from neuromorph.dataset.stage import PENDING, Inputs, Stage, Stages
-from neuromorph.dataset.staleness import StagePlan, Stale
+from neuromorph.dataset.staleness import StagePlan, Stale, unlisted
 from neuromorph.parameters import Parameters
 from neuromorph.verdict import Outcome
 
@@ -55,6 +55,17 @@ class State:
         """The hash of an asset's manifest as it is now, and so of all that the asset holds."""
         return self.digests.of(manifest_path(self.dataset, asset))
 
+    def is_intact(self) -> bool:
+        """Whether each folder holds just what its manifest lists, with no work to try again."""
+        for name in self.stages:
+            manifest, folder = self.stored(name), self.dataset.folder(name)
+            if manifest.has_transient_error or unlisted(folder, manifest, ()):
+                return False
+            outputs = manifest.outputs.items()
+            if any(self.digests.of(f"{folder}/{file}") != digest for file, digest in outputs):
+                return False
+        return True
+
     def plan(self, stage: Stage, manifests: dict[str, Manifest]) -> StagePlan:
         """A stage's work, given the manifests of those before it."""
         upstream = {earlier.name: manifests[earlier.name] for earlier in stage.upstream}
@@ -92,7 +103,7 @@ def _foresee(plan: StagePlan) -> tuple[Manifest, dict[str, str]]:
         return manifest, {COHORT: cohort.why}
     if isinstance(cohort, Stale) and plan.stored.outputs:
         return manifest, {COHORT: "removed"}
-    if plan.unlisted(manifest):
+    if unlisted(plan.folder, manifest, plan.written):
         return manifest, {COHORT: "its folder holds files that are not its own"}
     if isinstance(cohort, Record) and manifest != plan.stored:
         return manifest, {COHORT: "the last run was interrupted"}
