@@ -97,7 +97,7 @@ def _describe(
     metadata: dict[str, Any] = {"verdict": verdict.status, "reason": verdict.reason or "none"}
     for asset, record in records.items():
         picture = dataset.folder(asset) / f"{item}.png"
-        if picture.name in record.outputs and picture.is_file():
+        if f"{item}.png" in record.outputs and picture.is_file():
             metadata["picture"] = markdown_picture(picture, PICTURE_KEYS[asset])
     values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
     of_spines, rows = unit == "dendrite", []

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from neuromorph.units import scale_of
+from neuromorph.errors import NeuromorphError
+from neuromorph.units import Scale, scale_of
 
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -26,8 +27,16 @@ class FileUnits(Section):
 
     units: Literal["nm", "um", "mm", "m"] | None = None
     """nm, um, mm or m."""
-    scale: Positive | None = None
-    """µm per file unit. A `scale` column in the metadata overrides it file by file."""
+    scale: float | tuple[float, float, float] | None = None
+    """µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file."""
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _one_factor_or_three(cls, scale: Scale | str | None) -> Scale | None:
+        try:
+            return None if scale is None else scale_of(scale)
+        except NeuromorphError:
+            raise ValueError("give one positive number, or three") from None
 
     @model_validator(mode="after")
     def _one_of_the_two(self) -> Self:
@@ -36,7 +45,7 @@ class FileUnits(Section):
         return self
 
     @property
-    def micrometres(self) -> float:
+    def micrometres(self) -> Scale:
         """µm per file unit."""
         return scale_of(self.scale, self.units)
 
@@ -176,7 +185,7 @@ class ClusterParameters(Section):
     max_k: Ks = 10
     """The most."""
     keep_k: tuple[Ks, ...] = ()
-    """Further K to analyse beside the best."""
+    """Further K to analyse beside the best. They never change which is best."""
     restarts: Annotated[int, Field(ge=1, le=1000)] = 7
     """Starts for each K."""
     tolerance: Positive = 1e-4
@@ -204,8 +213,8 @@ class ClusterParameters(Section):
 
     @property
     def ks(self) -> list[int]:
-        """Every K to fit."""
-        return sorted({*range(self.min_k, self.max_k + 1), *self.keep_k})
+        """The K that BIC chooses among."""
+        return list(range(self.min_k, self.max_k + 1))
 
 
 class SomaClusterParameters(ClusterParameters):

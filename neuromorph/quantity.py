@@ -1,8 +1,13 @@
 """What a column of results means."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from math import inf, pi
+
+from neuromorph.errors import NeuromorphError
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,36 @@ def numeric_columns(quantities: Mapping[str, Quantity]) -> list[str]:
     return [name for name, quantity in flat_columns(quantities).items() if quantity.units != TEXT]
 
 
+def check_sections(names: Container[str], expected: Sequence[str]) -> None:
+    """Refuse a table of shapes cut into other sections than the ``expected`` columns describe.
+
+    It may well have all those columns, each with another meaning.
+    """
+    stem = expected[0].removesuffix("1")
+    ours, theirs = (
+        next(n for n in count() if f"{stem}{n + 1}" not in columns) for columns in (expected, names)
+    )
+    if ours and theirs and ours != theirs:
+        raise NeuromorphError(
+            f"its columns {stem}1 to {stem}{theirs} describe {theirs} sections, and the model "
+            f"has {ours}. Measure the shapes with {ours}"
+        )
+
+
+def one_spelling(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only in letter case or spacing, all spelled as the commonest of them."""
+    commonest: dict[str, str] = {}
+    spelling = {}
+    for label, _ in sorted(Counter(labels).items(), key=lambda pair: (-pair[1], pair[0])):
+        spelling[label] = commonest.setdefault(_letters(label), " ".join(label.split()))
+    return [spelling[label] for label in labels]
+
+
+def _letters(label: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", label).casefold().replace("\u200b", "").split())
+
+
+COPY_QUANTITIES = {"copy_of": Quantity(TEXT, "the item that this is a copy of, if it is one")}
 VERDICT_QUANTITIES = {
     "status": Quantity(TEXT, "ok, review or failed"),
     "reason": Quantity(TEXT, "why the status is not ok"),

@@ -15,11 +15,16 @@ from neuromorph.dataset.manifest import read_manifest
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import STORE, as_dataset, described, table_of
 from neuromorph.io.factors import DENDRITE_IDS, read_factors
-from neuromorph.io.metadata import decisions, is_included
+from neuromorph.io.metadata import decisions
 from neuromorph.io.ply import read_labelled_ply
 from neuromorph.io.tables import EMPTY_TABLE, read_headings, read_table
 from neuromorph.pipeline.cohort import ASSIGNMENTS
-from neuromorph.pipeline.cohort_tables import quantities_of, read_descriptors, statuses_of
+from neuromorph.pipeline.cohort_tables import (
+    included_rows,
+    quantities_of,
+    read_descriptors,
+    statuses_of,
+)
 from neuromorph.pipeline.raw import raw_table
 from neuromorph.project import dataset_status
 from neuromorph.quantity import NOT_DESCRIBING, TEXT, VERDICT_QUANTITIES, Quantity
@@ -36,6 +41,7 @@ _DENDRITE_QUANTITIES = VERDICT_QUANTITIES | {
     "median_length": Quantity("µm", "median length of those"),
     "median_volume": Quantity("µm³", "median volume of those"),
 }
+_FOLDERS_ARE = {"soma": "individual", "spine": "dendrite"}
 _OUR_NAMES = ("individual", "dendrite", "distance_to_soma")
 
 
@@ -88,9 +94,8 @@ class Results:
         Give the ``kind`` for the repaired neuron, or where a neuron and a dendrite share an id.
         """
         assets = {"soma": "somas", "neuron": "repaired_meshes", "spines": "repaired_spines"}
-        name, _, spine = item.partition("/")
-        kinds = ["spines"] if spine else [kind] if kind else ["soma", "spines"]
-        for asset in (assets[each] for each in kinds):
+        for asset in (assets[each] for each in ([kind] if kind else ["soma", "spines"])):
+            name, _, spine = item.partition("/") if asset == "repaired_spines" else (item, "", "")
             if record := read_manifest(self._dataset, asset).items.get(name):
                 break
         else:
@@ -109,8 +114,7 @@ class Results:
         ours = self._dataset.folder(f"{kind}_descriptors") / STORE
         path = raw_table(self._dataset.raw, f"{kind}_descriptors") or ours
         table = read_descriptors(path, kind) if path.exists() else table_of([], quantities_of(kind))
-        statuses = statuses_of(table)
-        table.text["status"] = statuses
+        table.text["status"] = statuses_of(table)
         found = as_dataset(table, quantities_of(kind, count_sections(table.numbers)))
 
         rows = read_table(metadata, text=["decision"]) if metadata else EMPTY_TABLE
@@ -120,10 +124,10 @@ class Results:
         _join(
             found,
             decision=chosen,
-            included=list(map(is_included, statuses, map(chosen.get, table.ids))),
+            included=included_rows(table, chosen),
             cluster=clusters.numbers_by_id("cluster"),
         )
-        factors = read_factors(table.ids, metadata, dendrites)[0]
+        factors = read_factors(table.ids, metadata, dendrites, folders_are=_FOLDERS_ARE[kind])[0]
         _add_factors(found, factors, [dendrites, metadata])
         return found
 

@@ -16,7 +16,7 @@ Out = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder for 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Workers = Annotated[int | None, Option(min=1, help="Local worker processes.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
-Scale = Annotated[float | None, Option(help="µm per unit of the files.")]
+Scale = Annotated[str | None, Option(metavar="S|X,Y,Z", help="µm per unit of the files.")]
 Units = Annotated[str | None, Option(help="The files' unit: nm, um, mm or m.")]
 Params = Annotated[
     Path | None, Option(metavar="FILE", help="A params.yaml, in place of the defaults.")
@@ -40,12 +40,16 @@ def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameter
     return parse_parameters(values)
 
 
-def file_units(scale: float | None, units: str | None, otherwise: "FileUnits") -> "FileUnits":
+def file_units(scale: str | None, units: str | None, otherwise: "FileUnits") -> "FileUnits":
     """The files' unit, from ``--scale`` or ``--units``."""
     from neuromorph.parameters import FileUnits
     from neuromorph.units import scale_of
 
-    return otherwise if scale is None and units is None else FileUnits(scale=scale_of(scale, units))
+    return (
+        otherwise
+        if scale is None and units is None
+        else FileUnits.model_validate({"scale": scale_of(scale, units)})
+    )
 
 
 def k_range(span: str | None, keep: list[int] | None) -> dict[str, Any]:

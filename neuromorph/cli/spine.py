@@ -15,7 +15,8 @@ app = Typer(no_args_is_help=True, help="Measure, cluster, analyse and simulate s
 @app.command()
 def measure(
     paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Dendrites' folders or VRML files, or spines.")
+        list[Path],
+        Argument(metavar="PATH...", help="Dendrites' folders or files, or single spines."),
     ],
     out: options.Out,
     bases: Annotated[

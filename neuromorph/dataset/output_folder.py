@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from neuromorph.dataset.digests import Digests
@@ -12,7 +12,7 @@ from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.lock import locked
 from neuromorph.dataset.ownership import is_ours
 from neuromorph.errors import NeuromorphError, some_of
-from neuromorph.io.files import write_atomically
+from neuromorph.io.files import remove_empty_parents, write_atomically
 
 
 class OutputFolder:
@@ -90,8 +90,7 @@ class OutputFolder:
         ]
         for name in leftovers:
             (self._path / name).unlink()
-            with suppress(OSError):  # Unless its folder holds more.
-                (self._path / name).parent.rmdir()
+            remove_empty_parents(self._path, name)
         self._record(hashes)
         return leftovers
 

@@ -17,6 +17,7 @@ from neuromorph.dataset.raw_tree import RawTree
 from neuromorph.dataset.stage import Stage, Stages, with_ancestors
 from neuromorph.dataset.staleness import StagePlan, Stale, unlisted
 from neuromorph.dataset.state import State
+from neuromorph.io.files import remove_empty_parents
 from neuromorph.progress import with_progress
 from neuromorph.verdict import Outcome
 from neuromorph.workers.pool import Pool
@@ -107,13 +108,15 @@ class Run:
 
     def _keep(self, plan: StagePlan, item: str, result: Result, stale: Stale) -> Record:
         """Put a result's record in the journal, and its files in place."""
-        made = sorted(result.folder.iterdir()) if result.folder else []
-        outputs = {path.name: self.state.digests.of(path) for path in made}
+        # An id such as mouse1/cell has its files in a folder that other items share.
+        prefix = item[: item.rfind("/") + 1]
+        files = sorted((result.folder / prefix).glob("*")) if result.folder else []
+        made = {prefix + path.name: path for path in files}
+        outputs = {name: self.state.digests.of(path) for name, path in made.items()}
         record = Record(None if result.transient else stale.fingerprint, result.outcome, outputs)
         plan.journal.append(item, record)  # First: a record without its files is merely stale.
-        for path in made:
-            written = {outputs[path.name], *plan.written.get(path.name, ())}
-            self.keeper.put(path, plan.folder / path.name, written)
+        for name, path in made.items():
+            self.keeper.put(path, plan.folder / name, {outputs[name], *plan.written.get(name, ())})
         return record.as_stored()
 
     def _commit(self, plan: StagePlan, manifest: Manifest) -> None:
@@ -121,6 +124,7 @@ class Run:
         # In this order, so that until a file has gone there is a record that it is ours.
         for name in unlisted(plan.folder, manifest, plan.written):
             self.keeper.remove(plan.folder / name, plan.written.get(name, ()))
+            remove_empty_parents(plan.folder, name)
         if manifest != plan.stored:
             written = [digest_of_bytes(plan.stored.text.encode())]
             self.keeper.write(plan.folder / MANIFEST, manifest.text, written)

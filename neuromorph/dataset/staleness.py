@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.journal import Journal
@@ -109,11 +109,22 @@ class StagePlan:
         return ""
 
 
-def unlisted(folder: Path, manifest: Manifest, written: Container[str]) -> list[str]:
+def unlisted(folder: Path, manifest: Manifest, written: Collection[str]) -> list[str]:
     """What a folder holds beside its manifest's outputs, less clutter that we never wrote."""
-    names = os.listdir(folder) if folder.is_dir() else ()
-    extra = (name for name in names if name != MANIFEST and name not in manifest.outputs)
-    return sorted(name for name in extra if name in written or not is_clutter(name))
+    nested = {name.rpartition("/")[0] for name in (*manifest.outputs, *written)}
+    parents = nested | {str(parent) for name in nested for parent in PurePosixPath(name).parents}
+    found = []
+    waiting = [""] if folder.is_dir() else []
+    while waiting:
+        prefix = waiting.pop()
+        for name in os.listdir(folder / prefix):
+            if (place := prefix + name) == MANIFEST or place in manifest.outputs:
+                continue
+            if place in parents and (folder / place).is_dir():
+                waiting.append(f"{place}/")
+            elif place in written or not is_clutter(name):
+                found.append(place)
+    return sorted(found)
 
 
 def _planned(stage: Stage, inputs: Inputs) -> Plan:

@@ -1,7 +1,6 @@
 """Refuse arrays that do not describe a surface."""
 
 import numpy as np
-from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import NeuromorphError
@@ -28,15 +27,6 @@ def check_surface(vertices: Floats, faces: Ints) -> None:
         raise NeuromorphError(
             f"{count:,} of its vertices have NaN or infinite coordinates. Export the surface again"
         )
-
-
-def is_surface(mesh: Trimesh) -> bool:
-    """Whether a mesh passes ``check_surface``."""
-    try:
-        check_surface(np.asarray(mesh.vertices), np.asarray(mesh.faces))
-    except NeuromorphError:
-        return False
-    return True
 
 
 def extent(vertices: Floats) -> float:

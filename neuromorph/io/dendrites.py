@@ -1,14 +1,20 @@
 """Find spines' files, by dendrite, and say what belongs to each dendrite."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import as_id
-from neuromorph.io.listing import VRML_SUFFIXES, index_by_id, list_meshes, mesh_id, mesh_suffix
+from neuromorph.io.listing import (
+    SEVERAL_SUFFIXES,
+    index_by_id,
+    list_meshes,
+    mesh_id,
+    mesh_suffix,
+)
 from neuromorph.io.tables import Table
 
 BASE_COLUMNS = ("base_x", "base_y", "base_z")
@@ -16,10 +22,10 @@ BASE_COLUMNS = ("base_x", "base_y", "base_z")
 
 @dataclass
 class Dendrite:
-    """A file for each of its ``spines``, by name and in order, or one ``vrml`` file for all."""
+    """A file for each of its ``spines``, by name and in order, or one ``file`` for all."""
 
     spines: dict[str, Path] = field(default_factory=dict)
-    vrml: Path | None = None
+    file: Path | None = None
     unusable: dict[str, str] = field(default_factory=dict)
     insertion_points: Path | None = None
     surface: Path | None = None
@@ -52,9 +58,11 @@ class Dendrites:
 
 
 def find_dendrites(
-    paths: Iterable[Path], single_spines: bool = False, skip: Container[Path] = ()
+    paths: Iterable[Path],
+    is_one_spine: Callable[[Path], bool] = lambda _: False,
+    skip: Container[Path] = (),
 ) -> Dendrites:
-    """Each path is a dendrite's folder or VRML file, or, if allowed, one spine of its folder's."""
+    """Each path is a dendrite's folder, a file of its spines, or one spine of its folder's."""
     result = Dendrites()
     named: dict[Path, str] = {}
     singles = defaultdict(list)
@@ -63,10 +71,10 @@ def find_dendrites(
             named[path] = as_id(path.name)
         elif not path.exists():
             result.unknown.append(path)
-        elif mesh_suffix(path) in VRML_SUFFIXES:
-            named[path] = mesh_id(path)
-        elif single_spines:
+        elif is_one_spine(path):
             singles[path.parent].append(path)
+        elif mesh_suffix(path) in SEVERAL_SUFFIXES:
+            named[path] = mesh_id(path)
         else:
             result.unknown.append(path)
     singles = defaultdict(list, {folder: s for folder, s in singles.items() if folder not in named})
@@ -75,7 +83,7 @@ def find_dendrites(
     result.unusable = listing.unusable
     for name, path in listing.files.items():
         if not path.is_dir() and path not in singles:
-            result.found[name] = Dendrite(vrml=path)
+            result.found[name] = Dendrite(file=path)
             continue
         own = (
             index_by_id((mesh_id(p), p) for p in singles[path])

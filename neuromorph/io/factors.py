@@ -9,6 +9,7 @@ from neuromorph.arrays import Floats
 from neuromorph.errors import some_of
 from neuromorph.io.numbers import numbers_if_all_are
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+from neuromorph.quantity import one_spelling
 
 DENDRITE_IDS = ("id", "dendrite")
 _NESTING = ("dendrite", "individual")
@@ -19,25 +20,27 @@ def read_factors(
     ids: Sequence[str],
     items: Path | None,
     dendrites: Path | None = None,
+    *,
     ids_in: Sequence[str] = ("id",),
+    folders_are: str = "dendrite",
 ) -> tuple[dict[str, Sequence[str] | Floats], list[str]]:
     """Each column's value for each id, and notes on ids that do not match.
 
-    A spine takes from its dendrite's row what its own row leaves empty. ``ids_in`` are the
-    names that the first table's column of ids may have.
+    A spine takes from its dendrite's row what its own row leaves empty. ``ids_in`` are the names
+    that the first table's ids may go by. The folder in an id fills gaps in ``folders_are``.
     """
     table = _read(items, ids_in) if items else EMPTY_TABLE
     columns, notes = _aligned(table, ids), []
     if items:
         notes += _without_row(ids, table, items.name)
-    owners = dendrites_of(ids, table.by_id("dendrite"))
+    owners = dendrites_of(ids, table.by_id(folders_are))
     if dendrites and owners:
         inherited = _read(dendrites, DENDRITE_IDS)
         notes += _without_row(sorted(set(owners)), inherited, dendrites.name)
         for name, cells in _aligned(inherited, owners).items():
             columns[name] = [a or b for a, b in zip(columns.get(name, cells), cells, strict=True)]
     if owners:
-        columns["dendrite"] = owners
+        columns[folders_are] = owners
     return {name: _typed(name, cells) for name, cells in columns.items()}, notes
 
 
@@ -56,13 +59,17 @@ def _aligned(table: Table, ids: Sequence[str]) -> dict[str, list[str]]:
 
 def _typed(name: str, cells: list[str]) -> Sequence[str] | Floats:
     numbers = None if name in _NESTING else numbers_if_all_are(cells)
-    return cells if numbers is None else numbers
+    if numbers is not None:
+        return numbers
+    return cells if name == "dendrite" else one_spelling(cells)
 
 
 def _read(path: Path, id_names: Sequence[str]) -> Table:
     """Columns that hold only numbers are read as such, so that an ambiguous one is refused."""
     text = read_table(path, (), id_names).text
-    numeric = [n for n, cells in text.items() if isinstance(_typed(n, cells), np.ndarray)]
+    numeric = [
+        n for n, cells in text.items() if n != "scale" and isinstance(_typed(n, cells), np.ndarray)
+    ]
     return read_table(path, [*{*numeric, *_NUMERIC}], id_names)
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from neuromorph.errors import NeuromorphError
@@ -84,3 +84,10 @@ def write_atomically(path: Path, content: str | bytes, scratch: Path | None = No
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_empty_parents(folder: Path, place: str) -> None:
+    """Remove the sub-folders that held a file at this place in ``folder``, if they hold no more."""
+    with suppress(OSError):
+        for parent in Path(place).parents[:-1]:
+            (folder / parent).rmdir()

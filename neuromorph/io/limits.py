@@ -9,7 +9,7 @@ MAX_FACES = 30_000_000
 MAX_ID_BYTES = 243
 """With the longest ending that a result gets, the 255 bytes of a file's name."""
 MAX_VRML_NESTING = 200
-MAX_VRML_NODES = 500_000
+MAX_SCENE_NODES = 500_000
 """With every USE counted as a copy of what it names."""
 
 
@@ -23,7 +23,7 @@ def check_face_count(faces: int) -> None:
 
 def check_id_length(item: str) -> None:
     """Refuse an id that is too long to name its results after."""
-    if (length := len(item.encode())) > MAX_ID_BYTES:
+    if (length := len(item.rpartition("/")[2].encode())) > MAX_ID_BYTES:
         raise NeuromorphError(
             f"its name takes {length} bytes, past the limit of {MAX_ID_BYTES}. Shorten it"
         )

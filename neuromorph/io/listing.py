@@ -9,6 +9,8 @@ from pathlib import Path
 from neuromorph.io.files import as_id, is_clutter, printable
 
 VRML_SUFFIXES = (".vrml", ".wrl", ".iv", ".vrml.gz", ".wrl.gz", ".iv.gz", ".wrz")
+SEVERAL_SUFFIXES = (".obj", ".glb", *VRML_SUFFIXES)
+"""The formats that can hold all of a dendrite's spines."""
 MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", *VRML_SUFFIXES)
 
 
@@ -51,13 +53,20 @@ def find_entry(folder: Path, *names: str) -> list[Path]:
     return [path for path in entries(folder) if path.name.lower() in names and path.exists()]
 
 
-def list_meshes(folder: Path, skip: Container[Path] = ()) -> Listing:
-    """The mesh files directly inside a folder."""
-    meshes: list[Path] = []
-    unknown: list[Path] = []
-    for path in entries(folder, skip):
-        (meshes if mesh_suffix(path) and path.is_file() else unknown).append(path)
-    listing = index_by_id((mesh_id(path), path) for path in meshes)
+def list_meshes(folder: Path, skip: Container[Path] = (), deep: bool = False) -> Listing:
+    """The mesh files in a folder. If ``deep``, those of sub-folders too, as ``mouse1/cell``."""
+    meshes, unknown = [], []
+    waiting = [(folder, "", {folder.resolve()})]
+    while waiting:
+        here, prefix, above = waiting.pop(0)
+        for path in entries(here, skip):
+            if mesh_suffix(path) and path.is_file():
+                meshes.append((prefix + mesh_id(path), path))
+            elif deep and path.is_dir() and path.resolve() not in above:  # No link in a circle.
+                waiting.append((path, f"{prefix}{as_id(path.name)}/", {*above, path.resolve()}))
+            else:
+                unknown.append(path)
+    listing = index_by_id(meshes)
     listing.unknown = unknown
     return listing
 

@@ -4,21 +4,34 @@ import re
 import warnings
 from pathlib import Path
 
-import numpy as np
-import trimesh
 from trimesh import Trimesh
-from trimesh.exchange.ply import load_ply
-from trimesh.geometry import triangulate_quads
 
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import check_file, first_bytes, naming
-from neuromorph.io.limits import MAX_MESH_BYTES, check_face_count
+from neuromorph.io.formats.glb import read_glb, shows_several_meshes
+from neuromorph.io.formats.obj import names_several_objects, read_obj
+from neuromorph.io.formats.off import read_off
+from neuromorph.io.formats.ply import read_ply
+from neuromorph.io.formats.stl import read_stl
+from neuromorph.io.limits import MAX_MESH_BYTES
 from neuromorph.io.listing import MESH_SUFFIXES, VRML_SUFFIXES, mesh_suffix
-from neuromorph.io.surfaces import Contents, Surface
+from neuromorph.io.surfaces import Contents
 from neuromorph.io.vrml.shapes import read_shapes
 
-_SIGNATURES = {".ply": rb"ply\s", ".glb": rb"glTF", ".off": rb"(#.*\s+)*\w*OFF"}
-_DECLARED_FACES = {".ply": rb"element\s+face\s+(\d+)", ".off": rb"OFF\s+(?:#.*\s+)*\d+\s+(\d+)"}
+_READERS = {
+    ".ply": read_ply,
+    ".obj": read_obj,
+    ".off": read_off,
+    ".stl": read_stl,
+    ".glb": read_glb,
+}
+_QUICK_LOOKS = {".obj": names_several_objects, ".glb": shows_several_meshes}
+_SIGNATURES = {
+    ".ply": rb"(\xef\xbb\xbf)?ply\s",
+    ".glb": rb"glTF",
+    ".off": rb"(#.*+\s++)*+[A-Z4]*OFF\s",
+    ".wrl": rb"#(VRML|Inventor) V\d",
+}
 
 
 def read_mesh(path: str | Path) -> Trimesh:
@@ -36,79 +49,31 @@ def read_with_doubts(path: Path) -> tuple[Trimesh, str, list[str]]:
     """The surface, the reason to review what comes of it if there is one, and notes."""
     with naming(path):
         contents = read_contents(path)
-        return Trimesh(*contents.joined(), process=False), contents.doubt, contents.notes(path.name)
+        return Trimesh(*contents.whole(), process=False), contents.doubt, contents.notes(path.name)
 
 
 def read_contents(path: Path) -> Contents:
-    """A file's objects, apart and unchecked."""
+    """A file's objects, apart."""
     suffix = mesh_suffix(path)
     if suffix in VRML_SUFFIXES:
         return read_shapes(path)
     check_file(path, MAX_MESH_BYTES)
     if suffix is None:
         raise NeuromorphError(f"not a mesh format that is read. Use {', '.join(MESH_SUFFIXES)}")
-    declared = _check_header(first_bytes(path), suffix, path.stat().st_size)
-    parts = _load(path, suffix)
-    if (found := sum(len(faces) for _, faces in parts)) < declared:
-        raise NeuromorphError(
-            f"it is truncated: it has {found:,} of its {declared:,} faces. Copy or export it again"
-        )
-    if suffix == ".stl" and not found:
-        raise NeuromorphError("it is truncated: it holds no whole solid. Copy or export it again")
-    return Contents(parts)
-
-
-def _check_header(head: bytes, suffix: str, size: int) -> int:
-    """Refuse a mislabelled or oversized file unread. Returns the faces that it declares."""
-    actual = next((s for s, start in _SIGNATURES.items() if re.match(start, head, re.I)), None)
-    if re.match(rb"#(VRML|Inventor) V\d", head):
-        actual = ".wrl"
+    head = first_bytes(path)
+    actual = next(
+        (kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.I)), None
+    )
     if actual and actual != suffix:
         raise NeuromorphError(f"it is mislabelled: its content is {actual}. Rename it")
-    if not actual and suffix in _SIGNATURES:
+    if not actual and suffix in (".ply", ".glb"):
         raise NeuromorphError(f"it does not start as a {suffix} file does. Export it again")
-    match = re.search(_DECLARED_FACES[suffix], head) if suffix in _DECLARED_FACES else None
-    declared = int(match[1]) if match else 0
-    check_face_count(declared)
-    if suffix == ".stl" and not head.lstrip().lower().startswith(b"solid"):
-        declared = int.from_bytes(head[80:84], "little")
-        if size != 84 + 50 * declared:
-            raise NeuromorphError("it is truncated, or not an STL file. Copy or export it again")
-        check_face_count(declared)
-    return declared
+    return _READERS[suffix](path.read_bytes())
 
 
-def _load(path: Path, suffix: str) -> list[Surface]:
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            if suffix == ".ply":  # Half the cost of a scene, which counts for small spines.
-                loaded = load_ply(file, fix_texture=False, skip_materials=True)
-                vertices = loaded.get("vertices", np.empty((0, 3)))
-                return [(vertices, triangulate_quads(loaded.get("faces", [])))]
-            scene = trimesh.load_scene(file, suffix[1:], process=False, skip_materials=True)
-            return _placed_parts(scene)
-    except (OSError, MemoryError, NeuromorphError):
-        raise
-    except Exception as error:  # The parsers raise whatever the damage happens to trip.
-        raise NeuromorphError(
-            f"it is truncated, or not a valid {suffix} file "
-            f"({_cause(error)}). Copy or export it again"
-        ) from error
-
-
-def _placed_parts(scene: trimesh.Scene) -> list[Surface]:
-    placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
-    faces = [getattr(scene.geometry[name], "faces", np.empty((0, 3), int)) for _, name in placed]
-    check_face_count(sum(map(len, faces)))
-    return [
-        (trimesh.transform_points(scene.geometry[name].vertices, pose), np.asarray(triangles))
-        for (pose, name), triangles in zip(placed, faces, strict=True)
-    ]
-
-
-def _cause(error: Exception) -> str:
-    return (
-        "a face has a bad index"
-        if isinstance(error, IndexError) or "index" in str(error)
-        else str(error)[:80]
-    )
+def may_hold_several(path: Path) -> bool:
+    """Whether a file is of the kind that holds all of a dendrite's spines, by a quick look."""
+    suffix = mesh_suffix(path)
+    if suffix in _QUICK_LOOKS and path.is_file() and path.stat().st_size <= MAX_MESH_BYTES:
+        return _QUICK_LOOKS[suffix](path.read_bytes())
+    return suffix in VRML_SUFFIXES

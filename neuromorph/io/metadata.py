@@ -3,33 +3,32 @@
 from collections.abc import Collection
 
 from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.io.numbers import MISSING
 from neuromorph.io.tables import Table
-from neuromorph.units import scale_of
+from neuromorph.units import Scale, scale_of
 
 
-class FileScales:
-    """µm per file unit by id: from the ``scale`` or ``units`` column, or else the default."""
+def given_scales(metadata: Table) -> dict[str, Scale | str]:
+    """From the ``scale`` or ``units`` column: each scale, or why its row gives none."""
+    scales, units = (_filled(metadata, column) for column in ("scale", "units"))
+    given: dict[str, Scale | str] = {}
+    for item in scales | units:
+        try:
+            given[item] = scale_of(scales.get(item), units.get(item))
+        except NeuromorphError as error:
+            given[item] = f"the metadata's row for {item}: {error}"
+    return given
 
-    def __init__(self, metadata: Table) -> None:
-        self._scales, self._units = metadata.numbers_by_id("scale"), metadata.by_id("units")
 
-    def of(self, item: str, default: float) -> float:
-        """One item's scale."""
-        if item in self._scales or item in self._units:
-            try:
-                return scale_of(self._scales.get(item), self._units.get(item))
-            except NeuromorphError as error:
-                raise NeuromorphError(f"the metadata's row for {item}: {error}") from error
-        return default
-
-    def given(self) -> dict[str, float]:
-        """The scale of each item that has its own."""
-        return {item: self.of(item, 1.0) for item in self._scales | self._units}
+def _filled(metadata: Table, column: str) -> dict[str, str]:
+    """A spreadsheet's error, such as #N/A, is not an empty cell here."""
+    cells = zip(metadata.ids, metadata.text.get(column, ()), strict=False)
+    return {item: cell for item, cell in cells if cell.lower() not in MISSING or "#" in cell}
 
 
 def decisions(metadata: Table) -> dict[str, bool]:
     """From the ``decision`` column: whether the user lets each id that it names into the models."""
-    typed = metadata.by_id("decision")
+    typed = _filled(metadata, "decision")
     for item, word in typed.items():
         if word.lower() not in ("accept", "exclude"):
             raise NeuromorphError(
@@ -38,9 +37,11 @@ def decisions(metadata: Table) -> dict[str, bool]:
     return {item: word.lower() == "accept" for item, word in typed.items()}
 
 
-def is_included(status: str, decision: bool | None) -> bool:
+def is_included(status: str, decision: bool | None, copy_of: str) -> bool:
     """Whether an item enters the results: as the user decided, or else if it is ``ok``."""
-    return status != "failed" and (status == "ok" if decision is None else decision)
+    if status == "failed" or copy_of:
+        return False
+    return status == "ok" if decision is None else decision
 
 
 def unmatched(rows: Collection[str], items: Collection[str], table: str, what: str) -> list[str]:

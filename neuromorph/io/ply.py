@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from trimesh import Trimesh
-from trimesh.exchange.ply import load_ply
 
 from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.io.formats.ply import read_elements
 
 Labels = Mapping[str, Ints | Mask]
 
@@ -34,13 +34,14 @@ def write_ply(path: Path, vertices: Floats, faces: Ints, labels: Labels | None =
         "property list uchar int vertex_indices",
         "end_header\n",
     ]
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes("\n".join(header).encode() + points.tobytes() + triangles.tobytes())
 
 
 def read_labelled_ply(path: Path) -> tuple[Trimesh, dict[str, Ints]]:
     """A file of ``write_ply``, and its labels."""
-    with path.open("rb") as file:
-        loaded = load_ply(file)
-    points = loaded["metadata"]["_ply_raw"]["vertex"]["data"]
-    labels = {name: points[name] for name in points.dtype.names[3:]}
-    return Trimesh(loaded["vertices"], loaded["faces"], process=False), labels
+    elements = read_elements(path.read_bytes())
+    labels = elements["vertex"]
+    vertices = np.column_stack([labels.pop(axis) for axis in "xyz"])
+    faces = elements["face"]["vertex_indices"].reshape(-1, 3)
+    return Trimesh(vertices, faces, process=False), labels

@@ -1,8 +1,6 @@
 """The header and rows of a CSV, TSV or Excel table, however it was saved."""
 
 import csv
-import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,6 +9,7 @@ from pathlib import Path
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import check_file
 from neuromorph.io.limits import MAX_TABLE_BYTES
+from neuromorph.io.workbook import read_sheets
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _SEPARATORS = ",;\t| "
@@ -34,12 +33,19 @@ def open_rows(path: Path, id_names: Sequence[str]) -> Rows:
     check_file(path, MAX_TABLE_BYTES)
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise NeuromorphError(f"not a table format that is read. Use {', '.join(TABLE_SUFFIXES)}")
-    sources = _sheets(path) if path.suffix.lower() == ".xlsx" else _splittings(path)
+    sheets = read_sheets(path) if path.suffix.lower() == ".xlsx" else []
+    sources = (
+        [(None, _filled(enumerate(s.rows, 1))) for s in sheets] if sheets else _splittings(path)
+    )
     found = []
-    for separator, lines in sources:
+    for number, (separator, lines) in enumerate(sources):
         start = list(islice(lines, _HEADER_WITHIN))
         if header := _find_header(start, id_names):
             row, names, id_column = header
+            for (line, column), problem in sheets[number].problems.items() if sheets else ():
+                is_used = column == id_column or any(names[column : column + 1])
+                if line + 1 == start[row][0] or (line + 1 > start[row][0] and is_used):
+                    raise NeuromorphError(problem)
             body = _fitted(chain(start[row + 1 :], lines), len(names), separator)
             found.append(Rows(names, id_column, body, separator))
     if not found:
@@ -121,21 +127,3 @@ def _split(path: Path, separator: str) -> Iterator[Line]:
             raise NeuromorphError("it is not UTF-8 text. Save it as CSV UTF-8 or xlsx") from error
         except csv.Error as error:
             raise NeuromorphError(f"line {reader.line_num}: {error}. Check its quotes") from error
-
-
-def _sheets(path: Path) -> list[tuple[str | None, Iterator[Line]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with warnings.catch_warnings(action="ignore"), CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
-    except CalamineError as error:
-        raise NeuromorphError(f"it is not a valid xlsx file ({error}). Save it again") from error
-    return [(None, _filled(enumerate((map(_text, row) for row in rows), 1))) for rows in sheets]
-
-
-def _text(cell: object) -> str:
-    """Excel keeps every number as a float, and 7 must not become the id 7.0."""
-    if isinstance(cell, float):
-        return f"{cell:.14e}" if abs(cell) >= 1e15 else re.sub(r"\.0$", "", repr(cell))
-    return str(cell)

@@ -1,6 +1,6 @@
 """A fitted clustering: enough to assign new shapes and to draw them, and nothing but arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -38,9 +38,19 @@ class ClusterModel:
             raise NeuromorphError(f"the model has no fit with K = {k}. Use one of {fitted}")
         return self.mixtures[k or self.k]
 
-    def assign(self, table: Columns, k: int | None = None) -> tuple[Ints, Floats]:
-        """Each row's most probable cluster, numbered from 1, and that probability."""
-        return self.assign_values(complete_columns(table, self.columns)[1], k)
+    def assign(
+        self, table: Columns, k: int | None = None, ids: Sequence[str] | None = None
+    ) -> tuple[Ints, Floats]:
+        """Each row's most probable cluster, numbered from 1, and that probability.
+
+        Refuses descriptors that were not made as the model's were.
+        """
+        if "height1" in table and ("depth_01" in table) != ("depth_01" in self.columns):
+            raise NeuromorphError(
+                "of the model and the table, one has our depth terms and one the published b "
+                "terms. Use a model of descriptors that were made alike"
+            )
+        return self.assign_values(complete_columns(table, self.columns, ids)[1], k)
 
     def assign_values(self, values: Floats, k: int | None = None) -> tuple[Ints, Floats]:
         """The same for rows (n, d) of the model's columns."""

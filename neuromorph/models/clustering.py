@@ -1,12 +1,13 @@
 """Cluster a cohort, and keep the result as plain arrays."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from neuromorph.arrays import Floats, Ints, Mask
-from neuromorph.errors import some_of
+from neuromorph.errors import NotEnoughDataError, some_of
 from neuromorph.models.cluster_model import ClusterModel
 from neuromorph.models.cohort import Cohort
 from neuromorph.models.covariances import shrunk
@@ -53,7 +54,13 @@ def cluster_cohort(
     scaling = cohort.scaling(parameters.linear)
     scores = scaling.forward(cohort.values)
     mixture = mixture_for(covariance, parameters).fit(scores)
-    candidates = mixture.candidates_
+    candidates = dict(mixture.candidates_)
+    # Apart, since in one search each K also starts from its neighbours.
+    for k in set(parameters.keep_k) - set(parameters.ks):
+        with suppress(NotEnoughDataError):
+            extra = mixture_for(covariance, parameters).set_params(n_components=k)
+            candidates |= extra.fit(scores).candidates_
+    candidates = dict(sorted(candidates.items()))
     step = 1 + len(scores) // 100_000
     mixtures, draws = {}, {}
     for k in (k for k, candidate in candidates.items() if candidate.sound):

@@ -9,7 +9,7 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, NotEnoughDataError, some_of
 from neuromorph.models.scaling import Scaling, fits_domain
-from neuromorph.quantity import Domain, Quantity
+from neuromorph.quantity import Domain, Quantity, check_sections
 
 Columns = Any
 """Columns of numbers by name: a dict of arrays, or a pandas DataFrame."""
@@ -65,6 +65,7 @@ def complete_columns(
     table: Columns, names: Sequence[str], ids: Sequence[str] | None = None
 ) -> tuple[list[str], Floats]:
     """The ids, and the named columns as (n, d). Refuses a missing column or value."""
+    check_sections(table, names)
     if missing := [name for name in names if name not in table]:
         raise NeuromorphError(
             f"the table has no column {some_of(missing)}. Use the published descriptors' names"

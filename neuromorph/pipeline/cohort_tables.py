@@ -11,16 +11,18 @@ from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import as_table, open_store
 from neuromorph.io.metadata import is_included
+from neuromorph.io.numbers import MISSING
 from neuromorph.io.tables import Table, read_table, write_columns, write_csv
 from neuromorph.parameters import RayGraphParameters
 from neuromorph.pipeline.cohort import ASSIGNMENTS
-from neuromorph.quantity import Quantity, numeric_columns
+from neuromorph.quantity import Quantity, check_sections, numeric_columns
 from neuromorph.soma.columns import (
     count_sections,
     ray_graph_quantities,
     soma_quantities,
 )
-from neuromorph.spine.columns import PUBLISHED, SPINE_QUANTITIES
+from neuromorph.spine.columns import PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
+from neuromorph.verdict import WORST_FIRST
 
 if TYPE_CHECKING:
     from neuromorph.models.clustering import Clustering
@@ -41,13 +43,25 @@ class Included:
 def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
     """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
     table = read_descriptors(path, kind)
-    kept = list(map(is_included, statuses_of(table), map(decisions.get, table.ids)))
+    kept = included_rows(table, decisions)
     left_out = len(kept) - sum(kept)
     note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
     notes = [note] if left_out else []
     if strangers := sorted(decisions.keys() - set(table.ids)):
         notes.append(f"the metadata has a decision for no {kind} of that id: {some_of(strangers)}")
-    return _rows(table, np.flatnonzero(kept), notes)
+    rows = _rows(table, np.flatnonzero(kept), notes)
+    if twins := some_of(_repeated(rows)):
+        notes.append(f"rows with the same numbers as an earlier one are modelled too: {twins}")
+    return rows
+
+
+def _repeated(rows: Included) -> list[str]:
+    """A table has no places, by which to tell a copy from a shape that happens to be alike."""
+    sums = np.zeros(len(rows.ids))
+    for weight, column in enumerate(rows.numbers.values(), 1):
+        sums += np.sqrt(weight) * column
+    firsts = np.unique(sums, return_index=True, equal_nan=False)[1]
+    return np.delete(np.array(rows.ids, object), firsts).tolist()
 
 
 def read_assigned(
@@ -115,6 +129,12 @@ def statuses_of(table: Table) -> list[str]:
     return [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
 
 
+def included_rows(table: Table, decisions: Mapping[str, bool]) -> list[bool]:
+    """Whether each row enters the results."""
+    copies = table.text.get("copy_of", [""] * len(table.ids))
+    return list(map(is_included, statuses_of(table), map(decisions.get, table.ids), copies))
+
+
 def read_descriptors(path: Path, kind: str) -> Table:
     """From our store, or from a table made elsewhere."""
     if path.is_dir() and path.suffix == ".zarr":
@@ -122,10 +142,23 @@ def read_descriptors(path: Path, kind: str) -> Table:
         return as_table(store, quantities_of(kind, store.sizes.get("section", 0)))
 
     def numeric(header: list[str]) -> list[str]:
-        sections = count_sections({name.lower() for name in header})
+        names = {name.lower() for name in header}
+        sections = count_sections(names)
+        if kind == "spine":  # Columns that are not read cannot be checked later.
+            check_sections(names, list(PUBLISHED_COLUMNS))
         return numeric_columns(quantities_of(kind, sections) if kind == "soma" else PUBLISHED)
 
-    table = read_table(path, numeric, text=["status", "reason", "likeness_class"])
+    table = read_table(path, numeric, text=["status", "reason", "likeness_class", "copy_of"])
+    for cells in table.text.values():  # R writes NA for our empty cells.
+        cells[:] = ["" if cell.lower() in MISSING else cell for cell in cells]
+    words = {cell.lower() for cell in table.by_id("status").values()}
+    if words.isdisjoint(WORST_FIRST):  # The user's own factor, such as control and treated.
+        table.text.pop("status", None)
+    elif others := sorted(words - set(WORST_FIRST)):
+        raise NeuromorphError(
+            f"{path.name}: its status has both our verdicts and {some_of(others)}. "
+            "Write only ok, review or failed there, or rename the column"
+        )
     summaries = [item for item in table.ids[-3:] if item.lower() in _SUMMARY_ROWS]
     if summaries and "status" not in table.text:
         raise NeuromorphError(

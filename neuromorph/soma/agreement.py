@@ -1,4 +1,4 @@
-"""Agreement between two cuts of one soma (S3)."""
+"""Agreement between two cuts of one soma."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,23 @@ def compare_somas(first: Trimesh, second: Trimesh) -> Agreement:
         max(rms_distance(first, second), rms_distance(second, first)),
         enclosed_volume(first) / volume if volume else float("nan"),
         not (rim_edges(first.faces).any() or rim_edges(second.faces).any()),
+    )
+
+
+def other_cell_doubt(ours: Trimesh, reference: Trimesh) -> str:
+    """Why a reference cannot be a cut of our soma, if it cannot.
+
+    A cut that merely disagrees must stay in the mean, so this asks only that its centre is in our
+    soma, and its surface within a diameter of it.
+    """
+    vertices, faces = np.asarray(ours.vertices), np.asarray(ours.faces)
+    is_centred = abs(igl.winding_number(vertices, faces, np.array(reference.centroid))) > 0.5
+    rmse = rms_distance(reference, ours)
+    if is_centred and rmse < np.cbrt(6 * enclosed_volume(ours) / np.pi):
+        return ""
+    return (
+        f"it lies {rmse:.3g} µm (RMSE) from our cut, so one of the two is of another cell, or in "
+        "another frame or unit. It is left out of the agreement"
     )
 
 

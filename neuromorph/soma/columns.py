@@ -7,6 +7,7 @@ from math import pi, sqrt
 from neuromorph.quantity import (
     ANGLE,
     AXIS_ANGLE,
+    COPY_QUANTITIES,
     ELEVATION,
     FRACTION,
     SIZE,
@@ -100,4 +101,5 @@ def soma_quantities(sections: int) -> dict[str, Quantity]:
         **GLOBAL_DESCRIPTORS,
         "axis_sign": axis_sign,
         **ray_graph_quantities(sections),
+        **COPY_QUANTITIES,
     }

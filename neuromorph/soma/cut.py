@@ -18,7 +18,7 @@ from neuromorph.soma.diameter import diameter_thresholds, shape_diameter
 from neuromorph.soma.evidence import CutEvidence, judge
 from neuromorph.soma.locate import Ball, find_somas, require_soma
 from neuromorph.soma.repair import RepairedNeuron, repair_neuron
-from neuromorph.units import check_size
+from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
 
 
@@ -37,13 +37,13 @@ class Soma:
     """Share of the nearby area in 30 equal bins from 0 to 1.5 times the soma's diameter."""
 
 
-def cut_soma(mesh: Trimesh, parameters: Parameters | None = None, *, scale: float = 1.0) -> Soma:
+def cut_soma(mesh: Trimesh, parameters: Parameters | None = None, *, scale: Scale = 1.0) -> Soma:
     """Repair a neuron and cut out its soma. ``scale`` is µm per unit of the mesh."""
     return segment_soma(repair_neuron(mesh, parameters, scale=scale), parameters, scale=scale)
 
 
 def segment_soma(
-    neuron: RepairedNeuron, parameters: Parameters | None = None, *, scale: float = 1.0
+    neuron: RepairedNeuron, parameters: Parameters | None = None, *, scale: Scale = 1.0
 ) -> Soma:
     """Cut the soma out of a repaired neuron. ``scale`` serves only to word a wrong unit."""
     parameters = parameters or Parameters()

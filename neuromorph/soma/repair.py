@@ -1,4 +1,4 @@
-"""Repair a neuron's surface: drop what it encloses, and close it (S1)."""
+"""Repair a neuron's surface: drop what it encloses, and close it."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import Parameters, RepairParameters, SearchParameters
 from neuromorph.soma.locate import Ball, find_somas, require_soma
 from neuromorph.soma.occlusion import ambient_occlusion, hidden_patches
-from neuromorph.units import check_size
+from neuromorph.units import Scale, check_size, scale_of
 
 PLAUSIBLE_NEURON_SIZE = (3.0, 15_000.0)
 _MAX_VOXELS = 20e6
@@ -43,13 +43,14 @@ class RepairedNeuron:
 
 
 def repair_neuron(
-    mesh: Trimesh, parameters: Parameters | None = None, *, scale: float = 1.0
+    mesh: Trimesh, parameters: Parameters | None = None, *, scale: Scale = 1.0
 ) -> RepairedNeuron:
     """Remove cavities, inner shells and the injection track, and close the holes.
 
     A sound neuron comes back as it is. ``scale`` is µm per unit of the mesh.
     """
     parameters = parameters or Parameters()
+    scale = scale_of(scale)
     check_surface(np.asarray(mesh.vertices), np.asarray(mesh.faces))
     mesh = Trimesh(np.asarray(mesh.vertices) * scale, mesh.faces, process=False)
     check_size("the neuron's length", extent(mesh.vertices), PLAUSIBLE_NEURON_SIZE, scale)
@@ -64,7 +65,7 @@ def repair_neuron(
 
 
 def _possible_somas(
-    faces: Faces, caster: RayCaster, search: SearchParameters, scale: float
+    faces: Faces, caster: RayCaster, search: SearchParameters, scale: Scale
 ) -> list[Ball]:
     """Refuse a mesh with no soma now: repair could make one up from a tangle of dendrites."""
     balls = find_somas(faces, caster, search.second_soma_share)

@@ -2,6 +2,7 @@
 
 from neuromorph.quantity import (
     ANGLE,
+    COPY_QUANTITIES,
     COSINE,
     ELEVATION,
     SIZE,
@@ -70,7 +71,7 @@ MEASURES = {
     "made_up_share": Quantity("1", "share of the surface that repair made up"),
 }
 SECTION_AREAS = {"A_section": _size("µm²", "area of the section", _by_section("A"))}
-SPINE_QUANTITIES = VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS
+SPINE_QUANTITIES = VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS | COPY_QUANTITIES
 
 
 def columns_of(name: str) -> list[str]:

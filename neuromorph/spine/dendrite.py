@@ -14,6 +14,7 @@ from neuromorph.geometry.measures import signed_volume
 from neuromorph.geometry.topology import face_pieces
 from neuromorph.geometry.vectors import dot
 from neuromorph.parameters import SpineRepairParameters
+from neuromorph.units import Scale
 
 KnownBase = tuple[Floats, str]
 """A point in µm, and where it came from."""
@@ -46,9 +47,9 @@ def seek_bases(
     return bases
 
 
-def in_micrometres(mesh: Trimesh, scale: float) -> Trimesh:
+def in_micrometres(mesh: Trimesh, scale: Scale) -> Trimesh:
     """A copy of a mesh that has ``scale`` µm per unit."""
-    return Trimesh(mesh.vertices * scale, mesh.faces, process=False)
+    return Trimesh(mesh.vertices * np.asarray(scale), mesh.faces, process=False)
 
 
 def bases_on_dendrite(spines: Sequence[Trimesh], dendrite: Trimesh) -> list[Floats | None]:

@@ -13,6 +13,7 @@ from neuromorph.spine.dendrite import in_micrometres, seek_bases
 from neuromorph.spine.descriptors import ring_descriptors
 from neuromorph.spine.profile import trace_profile
 from neuromorph.spine.repair import RepairedSpine, repair_spine
+from neuromorph.units import Scale, scale_of
 from neuromorph.verdict import Verdict
 
 _MIN_FACES = 40
@@ -38,22 +39,24 @@ def measure_spine(
     *,
     insertion_point: ArrayLike | None = None,
     dendrite: Trimesh | None = None,
-    scale: float = 1.0,
+    scale: Scale = 1.0,
 ) -> Spine:
     """Repair and measure a spine. The mesh, the point and the dendrite share one ``scale``.
 
     The base comes from the point, else from the dendrite's surface, else from the spine alone.
     """
     parameters = parameters or Parameters()
+    scale = scale_of(scale)
     points = {}
     if insertion_point is not None:
-        points["spine"] = np.asarray(insertion_point, float) * scale
-        if points["spine"].shape != (3,) or not np.isfinite(points["spine"]).all():
+        point = np.asarray(insertion_point, float)
+        if point.shape != (3,) or not np.isfinite(point).all():
             raise NeuromorphError("the insertion point must be three finite numbers")
+        points["spine"] = point * scale
     shaft = None if dendrite is None else in_micrometres(dendrite, scale)
     bases = seek_bases({"spine": in_micrometres(mesh, scale)}, points, shaft)
-    point, source = bases.get("spine", (None, ""))
-    repaired = repair_spine(mesh, point, source, parameters.spine_repair, scale)
+    base, source = bases.get("spine", (None, ""))
+    repaired = repair_spine(mesh, base, source, parameters.spine_repair, scale)
     return describe_spine(repaired, parameters.spine_shape)
 
 

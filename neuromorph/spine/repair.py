@@ -16,7 +16,7 @@ from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineRepairParameters
 from neuromorph.spine.base import Base, base_at, find_base
 from neuromorph.spine.bridges import MAX_PIECES, join_pieces
-from neuromorph.units import check_size
+from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
 
 PLAUSIBLE_SPINE_SIZE = (0.03, 20.0)
@@ -47,7 +47,7 @@ def repair_spine(
     point: Floats | None,
     source: str,
     parameters: SpineRepairParameters,
-    scale: float = 1.0,
+    scale: Scale = 1.0,
 ) -> RepairedSpine:
     """Close holes, join pieces, and grow a neck to the ``point`` in µm. A sound spine is untouched.
 
@@ -99,7 +99,7 @@ def repair_spine(
     )
 
 
-def _closed(spine: Trimesh, scale: float) -> tuple[HalfEdgeMesh, Ints]:
+def _closed(spine: Trimesh, scale: Scale) -> tuple[HalfEdgeMesh, Ints]:
     """The surface with a lid on each hole, and for each face the lid that it is part of, or −1."""
     vertices, faces = np.asarray(spine.vertices) * scale, np.asarray(spine.faces)
     check_surface(vertices, faces)

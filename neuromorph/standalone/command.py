@@ -60,7 +60,7 @@ def run_command(
         made = {
             name: dataset.folder(stage.name) / own
             for name, (stage, own) in files.items()
-            if own.partition("/")[0] in run.manifests[stage.name].outputs
+            if any(n in run.manifests[stage.name].outputs for n in (own, own.partition("/")[0]))
         }
         cleared = folder.publish({name: path for name, path in made.items() if path.exists()})
     notes = gather_findings(run.manifests).notes

@@ -17,7 +17,7 @@ def compare_paths(
     if not first.is_dir() and not second.is_dir():
         agreements[mesh_id(first)] = compare_somas(read_mesh(first), read_mesh(second))
     else:
-        ours, theirs = list_meshes(first), list_meshes(second)
+        ours, theirs = list_meshes(first, deep=True), list_meshes(second, deep=True)
         failed = ours.unusable | theirs.unusable
         if not (shared := sorted(ours.files.keys() & theirs.files.keys())):
             raise NeuromorphError(

@@ -20,12 +20,13 @@ def cut_files(
     paths: Sequence[Path], out: Path, parameters: Parameters, scheduler: str | None
 ) -> Done:
     """Each path is a neuron's file, or a folder of them."""
-    files = [path.absolute() for path in paths if not path.is_dir()]
     results = OutputFolder(out, "soma cut")
-    earlier = results.earlier_results()
-    folders = [list_meshes(path.absolute(), earlier) for path in paths if path.is_dir()]
-    files += [path for folder in folders for path in folder.files.values()]
-    meshes = index_by_id((mesh_id(path), path) for path in dict.fromkeys(files))
+    skip = {*results.earlier_results(), out.absolute()}
+    folders = [list_meshes(path.absolute(), skip, deep=True) for path in paths if path.is_dir()]
+    ids = {path.absolute(): mesh_id(path) for path in paths if not path.is_dir()}
+    ids |= {path: item for folder in folders for item, path in folder.files.items()}
+    files = list(ids)
+    meshes = index_by_id((item, path) for path, item in ids.items())
     for folder in folders:
         meshes.unusable |= folder.unusable
         meshes.unknown += folder.unknown

@@ -7,7 +7,7 @@ from pathlib import Path
 from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.dendrites import BASE_COLUMNS, Dendrites, find_dendrites
-from neuromorph.io.listing import VRML_SUFFIXES, entries, mesh_suffix
+from neuromorph.io.listing import SEVERAL_SUFFIXES, entries, mesh_suffix
 from neuromorph.io.tables import read_table
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import ASSIGNMENTS
@@ -36,10 +36,10 @@ def measure_files(
     surfaces: Path | None,
     scheduler: str | None,
 ) -> Done:
-    """Each path is a dendrite's folder or VRML file, a folder of those, or one spine."""
+    """Each path is a dendrite's folder or file, a folder of those, or one spine."""
     results = OutputFolder(out, "spine measure")
     earlier = results.earlier_results()
-    dendrites = find_dendrites(_expanded(paths, earlier), single_spines=True, skip=earlier)
+    dendrites = find_dendrites(_expanded(paths, earlier), _is_one_spine, skip=earlier)
     if not dendrites.found and not dendrites.unusable:
         raise NeuromorphError(f"there are no spines in {some_of(map(str, paths))}. Check the path")
     table = _attach_bases(dendrites, bases and existing(bases), surfaces and existing(surfaces))
@@ -96,13 +96,21 @@ def analyse_spines(
 
 
 def _expanded(paths: Sequence[Path], skip: Container[Path]) -> list[Path]:
-    """A folder of dendrites' folders or VRML files stands for all that it holds."""
+    """A folder of dendrites' folders or files stands for all that it holds."""
     found = []
     for path in (path.resolve() if path.is_dir() else existing(path) for path in paths):
         inside = entries(path, skip)
-        has_spines = any(mesh_suffix(entry) not in (None, *VRML_SUFFIXES) for entry in inside)
+        has_spines = any(mesh_suffix(entry) and _is_one_spine(entry) for entry in inside)
         found += inside if inside and not has_spines else [path]
     return list(dict.fromkeys(found))
+
+
+def _is_one_spine(path: Path) -> bool:
+    if mesh_suffix(path) not in SEVERAL_SUFFIXES:
+        return True
+    from neuromorph.io.meshes import may_hold_several  # Slow to import.
+
+    return not may_hold_several(path)
 
 
 def _attach_bases(dendrites: Dendrites, bases: Path | None, surfaces: Path | None) -> Path | None:

@@ -74,13 +74,12 @@ def _assign(
     out: Path, _: Parameters, *, model: Path, kind: str, table: Path, k: int | None
 ) -> Outcome:
     from neuromorph.io.models import load_model
-    from neuromorph.models.cohort import complete_columns
 
     fitted = load_model(model, kind)
     rows = read_included(table, kind, {})
     with naming(table):
         if not rows.ids:
             raise NeuromorphError("it has no row that is ok. Give a table of measured shapes")
-        _ids, values = complete_columns(rows.numbers, fitted.columns, rows.ids)
-    write_assignments(out / ASSIGNMENTS, rows.ids, *fitted.assign_values(values, k))
+        clusters, probabilities = fitted.assign(rows.numbers, k, rows.ids)
+    write_assignments(out / ASSIGNMENTS, rows.ids, clusters, probabilities)
     return Outcome(values={"assigned": len(rows.ids)}, notes=rows.notes)

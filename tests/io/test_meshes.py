@@ -83,6 +83,6 @@ def test_a_folder_s_listing(tmp_path):
     assert list(listing.files) == ["é.1"] and [path.name for path in listing.unknown] == [
         "notes.doc"
     ]
-    assert listing.clashes == {
+    assert listing.unusable == {
         "A": "A.obj and a.ply have the same id. Rename or remove all but one"
     }

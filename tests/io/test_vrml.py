@@ -74,11 +74,11 @@ def test_a_concave_polygon_keeps_its_area(tmp_path):
 
 
 def test_geometry_that_is_not_read_is_named(tmp_path):
-    with pytest.warns(UserWarning, match="1 Sphere, 1 PROTO Blob"):
+    with pytest.warns(UserWarning, match="1 Sphere, 1 EXTERNPROTO Blob"):
         read_mesh(
             written(
                 tmp_path,
-                f"PROTO Blob [] {{ {CUBE} }} {CUBE} Shape {{ geometry Sphere {{}} }} Blob {{}}",
+                f'EXTERNPROTO Blob [] "b.wrl" {CUBE} Shape {{ geometry Sphere {{}} }} Blob {{}}',
             )
         )
     with pytest.raises(NeuromorphError, match="only geometry that is not read: 1 Inline"):
@@ -110,7 +110,7 @@ def test_any_damage_gives_a_mesh_or_a_message(tmp_path_factory, edits):
     for position, length, insert in edits:
         text = text[:position] + insert + text[position + length :]
     with suppress(NeuromorphError), np.errstate(all="ignore"):
-        vertices, faces = read_shapes(written(tmp_path_factory.getbasetemp(), text)).joined()
+        vertices, faces = read_shapes(written(tmp_path_factory.getbasetemp(), text)).whole()
         assert np.isfinite(vertices).all() and faces.max() < len(vertices)
 
 

@@ -4,17 +4,18 @@ One grammar serves all three dialects, since a header may name any of them whate
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError
-from neuromorph.io.limits import MAX_VRML_NESTING, MAX_VRML_NODES
+from neuromorph.io.limits import MAX_SCENE_NODES, MAX_VRML_NESTING
+from neuromorph.io.surfaces import truncated
 
 _TOKEN = re.compile(
     rb"""(?:[\s,]++|\#[^\r\n]*+)*+
-    (?: (?P<number>[-+]?\.?\d[^\s,{}\[\]\#"]*+)
+    (?: (?P<number>[-+]?\.?\d[^\s,{}\[\]\#"~]*+)
       | (?P<word>[^\s,{}\[\]\#"]++) (?P<opens>(?:\s++|\#[^\r\n]*+)*+\{)?
       | (?P<string>"(?:[^"\\]++|\\.)*+")
       | (?P<mark>[{}\[\]"])
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
 )
 _COMMENT = re.compile(rb"#[^\r\n]*")
 _NUMBERS_AHEAD = re.compile(rb"(?:[\s,]++|\#[^\r\n]*+)*+(?:[-+.\d]|nan\b|inf\b)", re.I)
+_HEXADECIMAL = re.compile(rb"\b0[xX][0-9a-fA-F]+\b")
 _NOT_FINITE = (b"nan", b"-nan", b"inf", b"-inf")
 _CHUNK_BYTES = 1 << 24
 
@@ -37,6 +39,10 @@ class Node:
     """Each field's text, unparsed: most of a file is normals and colours that nobody reads."""
     children: list[tuple[str, "Node"]] = field(default_factory=list)
     """With the field that holds each, which in VRML 1.0 and Inventor is empty."""
+    links: dict[str, str] = field(default_factory=dict)
+    """Within a PROTO, the fields that are one of its parameters, with that one's name."""
+    is_open: bool = False
+    """Whether it, or any node under it, has such fields."""
     depth: int = 1
     size: int = 1
     """Nodes in and under it, with each USE counted anew."""
@@ -71,7 +77,7 @@ class _Parser:
     def __init__(self, text: bytes) -> None:
         self._text, self._position = text, 0
         self._named: dict[str, Node] = {}
-        self._prototypes: dict[str, Node] = {}
+        self._prototypes: dict[str, tuple[Node, Node]] = {}
         self._count = 0
 
     def root(self) -> Node:
@@ -89,6 +95,16 @@ class _Parser:
                 self._adopt(node, waiting, self._node(kind, token, depth))
             elif token in (b"PROTO", b"EXTERNPROTO"):
                 self._prototype(token, depth)
+            elif token == b"IS":
+                node.links[last] = self._name()
+                node.is_open = True
+            elif token == b"ROUTE":  # It only animates.
+                for _ in ("from", "TO", "to"):
+                    self._name()
+            elif token == b"~":  # Inventor's mark for a field that is to be ignored.
+                node.values.pop(last, None)
+            elif token == b"=":
+                raise self._error(f"the field {last} is connected to another, which is not read")
             elif token == b"[":
                 self._list(node, waiting, depth)
             elif kind in ("mark", "end"):
@@ -117,8 +133,8 @@ class _Parser:
         typed = token.decode("latin-1")
         node = self._body(Node(typed.removeprefix("VRML"), name), b"}", depth + 1)
         if prototype := self._prototypes.get(typed):
-            node = Node("Prototype", typed)
-            self._adopt(node, "", prototype)
+            interface, body = prototype
+            node = replace(self._bound(body, node, interface, {}), name=name or body.name)
         if name:  # Only now, so that a node cannot contain itself.
             self._named[name] = node
         return node
@@ -145,17 +161,47 @@ class _Parser:
         raise self._unexpected(b"")
 
     def _prototype(self, keyword: bytes, depth: int) -> None:
-        name, definition = self._name(), Node("Group" if keyword == b"PROTO" else "Inline")
+        """Keep its parameters' defaults, and the first node of its body, which alone is drawn."""
+        name = self._name()
         self._check_limits(depth + 1, 0)
-        for opener, closer in [(b"[", b"]"), (b"{", b"}")][: 1 + (keyword == b"PROTO")]:
-            if (token := self._next()[1]) != opener:
-                raise self._unexpected(token)
-            self._body(definition, closer, depth + 1)
-        self._prototypes[name] = definition
+        interface = self._enclosed(b"[", b"]", depth + 1)
+        body = Node(f"EXTERNPROTO {name}")
+        if keyword == b"PROTO":
+            nodes = self._enclosed(b"{", b"}", depth + 1).children
+            body = nodes[0][1] if nodes else Node("Group")
+        self._prototypes[name] = (interface, body)
+
+    def _enclosed(self, opener: bytes, closer: bytes, depth: int) -> Node:
+        if (token := self._next()[1]) != opener:
+            raise self._unexpected(token)
+        return self._body(Node("List"), closer, depth)
+
+    def _bound(self, node: Node, given: Node, defaults: Node, done: dict[Node, Node]) -> Node:
+        """A node of a PROTO's body, with an instance's fields in place of the parameters."""
+        if not node.is_open or node in done:
+            return done.get(node, node)
+        self._count += 1
+        self._check_limits(0, self._count)
+        bound = done[node] = Node(node.kind, node.name, dict(node.values))
+        for slot, child in node.children:
+            self._adopt(bound, slot, self._bound(child, given, defaults, done))
+        for slot, parameter in node.links.items():
+            if parameter in given.links:  # The instance is itself in another PROTO.
+                bound.links[slot] = given.links[parameter]
+                bound.is_open = True
+                continue
+            source = given if parameter in given.values or given.child(parameter) else defaults
+            if parameter in source.values:
+                bound.values[slot] = source.values[parameter]
+            for held_in, child in source.children:
+                if held_in == parameter:
+                    self._adopt(bound, slot, child)
+        return bound
 
     def _adopt(self, parent: Node, slot: str, child: Node) -> None:
         parent.children.append((slot, child))
         parent.size += child.size
+        parent.is_open |= child.is_open
         parent.depth = max(parent.depth, child.depth + 1)
         self._check_limits(parent.depth, parent.size)
 
@@ -176,16 +222,14 @@ class _Parser:
     def _check_limits(self, depth: int, size: int) -> None:
         if depth > MAX_VRML_NESTING:
             raise self._error(f"nesting passes the limit of {MAX_VRML_NESTING} levels")
-        if size > MAX_VRML_NODES:
+        if size > MAX_SCENE_NODES:
             raise self._error(
-                f"with each USE expanded it passes the limit of {MAX_VRML_NODES:,} nodes"
+                f"with each USE expanded it passes the limit of {MAX_SCENE_NODES:,} nodes"
             )
 
     def _unexpected(self, token: bytes) -> NeuromorphError:
         if not token:
-            return NeuromorphError(
-                "it is truncated: it ends inside a node. Copy or export it again"
-            )
+            return truncated("it ends inside a node")
         return self._error(f"unexpected {token[:30].decode('latin-1')!r}")
 
     def _error(self, cause: str) -> NeuromorphError:
@@ -206,6 +250,8 @@ def _parsed(text: bytes | memoryview, kind: type[np.number]) -> Floats:
         if start + _CHUNK_BYTES < len(text):
             chunk, _, rest = chunk.rpartition(b"\n" if b"\n" in chunk or b"#" in chunk else b" ")
         chunk = (_COMMENT.sub(b"", chunk) if b"#" in chunk else chunk).replace(b",", b" ")
+        if b"x" in chunk or b"X" in chunk:
+            chunk = _HEXADECIMAL.sub(lambda match: b"%d" % int(match[0], 16), chunk)
         if chunk and not chunk.isspace():
             parts.append(np.fromstring(chunk, kind, sep=" "))
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, kind), *parts])

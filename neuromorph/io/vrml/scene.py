@@ -14,16 +14,25 @@ from neuromorph.io.vrml.parser import Node
 MARKERS = "bpMeasurementPointsInventor"
 _GEOMETRY = re.compile(
     r"\w*(Set|Mesh|Surface|Curve|Grid|Inline)|Box|Cone|Cube|Cylinder|Sphere|Extrusion|File"
-    r"|\w*Text\d?|Array|MultipleCopy|ResetTransform"
+    r"|\w*Text\d?|Array|MultipleCopy|ResetTransform|EXTERNPROTO .*"
 )
-_LEAKY_GROUPS = (
-    "Group",
-    "Switch",
-    "LOD",
-    "LevelOfDetail",
-)  # As in Inventor, where state leaves them.
+_LEAKY_GROUPS = ("Group", "Switch", "LOD", "LevelOfDetail")  # In Inventor, state leaves them.
 _MOVES = ("Transform", "Translation", "Rotation", "RotationXYZ", "Scale", "MatrixTransform")
 _NOT_DRAWN = ("appearance", "proxy")
+_METRES = {
+    "METERS": 1.0,
+    "CENTIMETERS": 1e-2,
+    "MILLIMETERS": 1e-3,
+    "KILOMETERS": 1e3,
+    "MICROMETERS": 1e-6,
+    "MICRONS": 1e-6,
+    "NANOMETERS": 1e-9,
+    "ANGSTROMS": 1e-10,
+    "FEET": 0.3048,
+    "INCHES": 0.0254,
+    "POINTS": 3.52777737e-4,
+    "YARDS": 0.9144,
+}
 
 
 @dataclass(frozen=True)
@@ -36,11 +45,19 @@ class Placed:
     clockwise: bool = False
     is_marker: bool = False
     """It lies in Imaris's group of measurement points."""
+    unit: float = 1.0
+    """In metres, as Inventor's ``Units`` sets it. The matrix includes it."""
 
 
-def walk(root: Node) -> Iterator[Placed]:
-    """Every piece of geometry that is drawn, in the file's order."""
-    return _Walk(Placed(root), _has_shapes(root, set())).children(root)
+def walk(root: Node) -> list[Placed]:
+    """Every piece of geometry that is drawn, in the file's order.
+
+    They are in the file's one unit or, if it has several, in µm.
+    """
+    placed = list(_Walk(Placed(root), _has_shapes(root, set())).children(root))
+    units = {piece.unit for piece in placed}
+    unit = units.pop() if len(units) == 1 else _METRES["MICROMETERS"]
+    return [replace(piece, matrix=_scaling(1 / unit) @ piece.matrix) for piece in placed]
 
 
 class _Walk:
@@ -64,9 +81,11 @@ class _Walk:
             self._state = replace(state, points=node)
         elif node.kind == "ShapeHints" and node.word("vertexOrdering"):
             self._state = replace(state, clockwise=node.word("vertexOrdering") == "CLOCKWISE")
-        elif node.kind == "Prototype":
-            if any(_Walk(state, True).children(node)):
-                yield replace(state, node=Node(f"PROTO {node.name}"))
+        elif node.kind == "Units":
+            if (name := node.word("units") or "METERS") not in _METRES:
+                raise NeuromorphError(f"its Units are {name}, which is not read. Export it in µm")
+            matrix = state.matrix @ _scaling(_METRES[name] / state.unit)
+            self._state = replace(state, matrix=matrix, unit=_METRES[name])
         elif _GEOMETRY.fullmatch(node.kind) or "coordIndex" in node.values:
             points = node.child("coord") or node.child("vertexProperty") or state.points
             clockwise = node.word("ccw") == "FALSE" if node.word("ccw") else state.clockwise
@@ -82,6 +101,8 @@ class _Walk:
 
 def _drawn(parent: Node) -> list[tuple[str, Node]]:
     children = [child for child in parent.children if child[0] not in _NOT_DRAWN]
+    if parent.kind == "Script":  # Its fields only refer to nodes.
+        return []
     if parent.kind in ("LOD", "LevelOfDetail"):
         return children[:1]  # The finest.
     if parent.kind == "Switch":
@@ -112,6 +133,10 @@ def _matrix(node: Node) -> Floats:
     matrix[:3, :3] = turn @ (frame * scale) @ frame.T
     matrix[:3, 3] = _field(node, "translation", [0, 0, 0]) + centre - matrix[:3, :3] @ centre
     return matrix
+
+
+def _scaling(factor: float) -> Floats:
+    return np.diag([factor, factor, factor, 1])
 
 
 def _turn(axis_and_angle: Floats) -> Floats:

@@ -11,10 +11,9 @@ import numpy as np
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import NeuromorphError
-from neuromorph.geometry.polygons import triangulate
 from neuromorph.io.files import check_file, first_bytes
 from neuromorph.io.limits import MAX_VRML_BYTES, check_face_count
-from neuromorph.io.surfaces import Contents
+from neuromorph.io.surfaces import Contents, from_polygons, truncated
 from neuromorph.io.vrml.parser import Node, parse
 from neuromorph.io.vrml.scene import Placed, walk
 
@@ -39,7 +38,7 @@ def read_shapes(path: Path) -> Contents:
 
 def read_insertion_points(path: Path) -> Floats:
     """One point (n, 3) for each marker, or else for each block of coordinates, in order."""
-    placed = list(walk(_read_tree(path)))
+    placed = walk(_read_tree(path))
     markers = [p for p in placed if p.is_marker and not _NO_SURFACE.fullmatch(p.node.kind)]
     if markers and any(marker.matrix[:3, 3].any() for marker in markers):
         points = [marker.matrix[:3, 3] for marker in markers]
@@ -76,8 +75,10 @@ def _gunzipped(path: Path) -> bytes:
                 )
             file.seek(0)
             return file.read()
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise NeuromorphError("it is a truncated or corrupt gzip file. Copy it again") from error
+    except EOFError as error:
+        raise truncated("its gzip stream does not end") from error
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise NeuromorphError("it is a corrupt gzip file. Copy it again") from error
 
 
 def _points(node: Node | None) -> Floats:
@@ -88,17 +89,9 @@ def _points(node: Node | None) -> Floats:
 
 
 def _surface(piece: Placed, points: Floats, indices: Ints) -> tuple[Floats, Ints]:
-    corners = _checked(indices, len(points))
-    if len(corners) > len(
-        points
-    ):  # Faster than sorting, but only if it costs no more than the shape.
-        is_used = np.bincount(corners, minlength=len(points)) > 0
-        used, corners = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[corners]
-    else:
-        used, corners = np.unique(corners, return_inverse=True)
     sizes = np.diff(np.flatnonzero(indices < 0), prepend=-1, append=len(indices)) - 1
-    vertices = _moved(points[used], piece)
-    faces = triangulate(vertices, corners, sizes)
+    vertices, faces = from_polygons(points, _checked(indices, len(points)), sizes)
+    vertices = _moved(vertices, piece) if len(faces) else np.empty((0, 3))
     mirrored = np.linalg.det(piece.matrix[:3, :3]) < 0
     return vertices, faces[:, ::-1] if piece.clockwise != mirrored else faces
 

@@ -9,7 +9,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import as_id
 from neuromorph.io.limits import check_id_length
 from neuromorph.io.listing import Listing, entries, list_meshes
-from neuromorph.io.metadata import FileScales, unmatched
+from neuromorph.io.metadata import given_scales, unmatched
 from neuromorph.io.tables import EMPTY_TABLE, read_table
 from neuromorph.pipeline.raw import not_used, raw_folder, raw_table, unknown_entries
 from neuromorph.verdict import Outcome, Verdict
@@ -31,13 +31,15 @@ class NeuronFiles:
         """Each neuron's file, hash and scale; and for the cohort, all the other files."""
         meshes, metadata = self.meshes, EMPTY_TABLE
         if self.metadata and (meshes.files or meshes.unusable):
-            metadata = read_table(self.metadata, ["scale"])
-        scales = FileScales(metadata)
+            metadata = read_table(self.metadata)
+        scales = given_scales(metadata)
         items = {item: Outcome(Verdict("failed", why)) for item, why in meshes.unusable.items()}
         for item, path in meshes.files.items():
             try:
                 check_id_length(item)
-                scale = scales.of(item, inputs.parameters.neuron_files.micrometres)
+                scale = scales.get(item, inputs.parameters.neuron_files.micrometres)
+                if isinstance(scale, str):
+                    raise NeuromorphError(scale)
                 file = {"file": inputs.place(path), "hash": inputs.digests.of(path)}
                 items[item] = Outcome(values={**file, "scale": scale})
             except NeuromorphError as error:
@@ -67,11 +69,13 @@ class NeuronFiles:
 
 def _find(raw: Path) -> NeuronFiles:
     folder = raw_folder(raw, "reference_somas")
-    raters = {as_id(path.name): list_meshes(path) for path in entries(folder) if path.is_dir()}
+    raters = {
+        as_id(path.name): list_meshes(path, deep=True) for path in entries(folder) if path.is_dir()
+    }
     unrated = list_meshes(folder)  # Cuts in no rater's folder count as one rater's.
     unrated.unknown = [path for path in unrated.unknown if not path.is_dir()]
     return NeuronFiles(
-        list_meshes(raw_folder(raw, "neurons")),
+        list_meshes(raw_folder(raw, "neurons"), deep=True),
         raw_table(raw, "neurons"),
         raw_table(raw, "soma_descriptors"),
         raters | ({"reference": unrated} if unrated != Listing() else {}),

@@ -4,9 +4,11 @@ from pathlib import Path
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
+from neuromorph.geometry.copies import signature_of
 from neuromorph.io.numbers import on_one_line
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
+from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
 
 
@@ -19,7 +21,7 @@ def _plan(inputs: Inputs) -> Plan:
     return Plan(inputs.each(RAW_MESHES, plan_neuron))
 
 
-def _repair(out: Path, parameters: Parameters, *, item: str, file: Path, scale: float) -> Outcome:
+def _repair(out: Path, parameters: Parameters, *, item: str, file: Path, scale: Scale) -> Outcome:
     from neuromorph.io.meshes import read_with_doubts
     from neuromorph.io.ply import write_ply
     from neuromorph.soma.repair import repair_neuron
@@ -32,6 +34,7 @@ def _repair(out: Path, parameters: Parameters, *, item: str, file: Path, scale: 
         "removed_share": neuron.removed_share,
         "cropped": neuron.cropped,
         "scale": scale,
+        "signature": signature_of(raw, scale),
         "occlusion_histogram": on_one_line(neuron.occlusion_histogram),
     }
     return Outcome(Verdict.from_doubts([doubt]), values, notes=notes)
@@ -41,7 +44,7 @@ REPAIRED_MESHES = Stage(
     name="repaired_meshes",
     group="neurons",
     description="Each neuron as a closed surface in µm, without its cavities and inner shells.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(RAW_MESHES,),
     parameters=("soma_search", "repair"),

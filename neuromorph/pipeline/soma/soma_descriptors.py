@@ -23,6 +23,7 @@ def _plan(inputs: Inputs) -> Plan:
             _describe,
             file=inputs.path(SOMAS, f"{item}.ply"),
             doubt=record.outcome.verdict.reason,
+            copy_of=record.outcome.values["copy_of"],
             apical=[record.outcome.values[column] for column in APICAL],
         )
 
@@ -31,7 +32,13 @@ def _plan(inputs: Inputs) -> Plan:
 
 
 def _describe(
-    _: Path, parameters: Parameters, *, file: Path, doubt: str, apical: Sequence[float | None]
+    _: Path,
+    parameters: Parameters,
+    *,
+    file: Path,
+    doubt: str,
+    copy_of: str,
+    apical: Sequence[float | None],
 ) -> Outcome:
     """A ``doubt`` about the cut stays with its descriptors."""
     from neuromorph.io.ply import read_labelled_ply
@@ -41,7 +48,12 @@ def _describe(
     soma, _labels = read_labelled_ply(file)
     direction = None if None in apical else np.array(apical)
     graph = trace_ray_graph(soma, direction, parameters.ray_graph)
-    values = {**global_descriptors(soma), "axis_sign": graph.axis_sign, **graph.descriptors}
+    values = {
+        **global_descriptors(soma),
+        "axis_sign": graph.axis_sign,
+        **graph.descriptors,
+        "copy_of": copy_of,
+    }
     return Outcome(Verdict.from_doubts([doubt, graph.verdict.reason]), values)
 
 
@@ -57,7 +69,7 @@ SOMA_DESCRIPTORS = Stage(
     name="soma_descriptors",
     group="neurons",
     description="Each soma's global and ray-graph descriptors, as Zarr and as CSV.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(SOMAS,),
     parameters=("ray_graph",),

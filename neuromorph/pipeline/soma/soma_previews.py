@@ -25,6 +25,7 @@ def _draw(out: Path, _: Parameters, *, item: str, neuron: Path, soma: Path) -> O
 
     mesh, labels = read_labelled_ply(soma)
     preview = CutPreview(read_labelled_ply(neuron)[0], mesh, labels["made_up"] > 0)
+    (out / item).parent.mkdir(parents=True, exist_ok=True)
     preview.picture().save(out / f"{item}.png", compress_level=3)
     (out / f"{item}.model.json").write_text(json.dumps(preview.model()))
     return Outcome()

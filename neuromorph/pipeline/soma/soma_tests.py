@@ -47,7 +47,7 @@ def _test(
 
     for folder, assigned in each_clustering(out, assignments):
         somas, clusters, _ = read_assigned(table, "soma", assigned)
-        columns, notes = read_factors(somas.ids, metadata)
+        columns, notes = read_factors(somas.ids, metadata, folders_are="individual")
         outcome = write_factor_tests(folder, "somas", clusters, columns, parameters.tests)
         if likeness := somas.text.get("likeness_class"):
             tests = compare_clusters(likeness, {"cluster": clusters, **columns}, parameters.tests)
@@ -96,7 +96,7 @@ SOMA_TESTS = Stage(
     name="soma_tests",
     group="soma_models",
     description="The somas' clusters and descriptors against each column of the metadata.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(*SOMA_COHORT.stages, SOMA_CLUSTERS),
     parameters=("tests",),

@@ -29,7 +29,9 @@ def _plan(inputs: Inputs) -> Plan:
             "there are no cuts in data/raw/reference_somas to compare ours with"
         )
 
-    def plan_soma(item: str, _: Record) -> Work:
+    def plan_soma(item: str, record: Record) -> Work:
+        if record.outcome.values["copy_of"]:
+            return Outcome()
         return inputs.task(
             _compare,
             item=item,
@@ -58,18 +60,21 @@ def _compare(
 ) -> Outcome:
     """The agreement of each pair among our cut and the raters'. A bad one of theirs fails alone."""
     from neuromorph.io.meshes import read_mesh
-    from neuromorph.soma.agreement import compare_somas
+    from neuromorph.soma.agreement import compare_somas, other_cell_doubt
 
     cuts = {OURS: read_mesh(file)}
     pairs: list[dict[str, Any]] = []
+    flagged = {}
 
     def add_cut(rater: str, path: Path) -> None:
         cut = read_mesh(path)
+        if doubt := other_cell_doubt(cuts[OURS], cut):
+            flagged[f"reference_somas/{rater}/{item}"] = Verdict("review", doubt)
+            return
         found = {other: asdict(compare_somas(earlier, cut)) for other, earlier in cuts.items()}
         pairs.extend({"first": other, "second": rater, **found[other]} for other in cuts)
         cuts[rater] = cut
 
-    flagged = {}
     for rater, path in sorted(references.items()):
         if reason := path if isinstance(path, str) else isolated(rater, add_cut, rater, path):
             flagged[f"reference_somas/{rater}/{item}"] = Verdict("failed", reason)
@@ -109,7 +114,7 @@ SOMA_VALIDATION = Stage(
     name="soma_validation",
     group="neurons",
     description="How far each cut lies from the reference cuts, and those from one another.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(RAW_MESHES, SOMAS),
     unit="neuron",

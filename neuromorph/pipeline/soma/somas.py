@@ -8,17 +8,22 @@ from typing import Any
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work, rows_of
+from neuromorph.geometry.copies import copy_doubt, find_copies
 from neuromorph.io.numbers import on_one_line
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.repaired_meshes import REPAIRED_MESHES
 from neuromorph.soma.evidence import CutEvidence
+from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
 
 APICAL = ("apical_x", "apical_y", "apical_z")
 
 
 def _plan(inputs: Inputs) -> Plan:
+    repairs = inputs.upstream[REPAIRED_MESHES.name].items.items()
+    copies = find_copies({i: r.outcome.values["signature"] for i, r in repairs if r.outputs})
+
     def plan_neuron(item: str, record: Record) -> Work:
         return inputs.task(
             _cut,
@@ -27,6 +32,7 @@ def _plan(inputs: Inputs) -> Plan:
             removed_share=record.outcome.values["removed_share"],
             scale=record.outcome.values["scale"],
             doubt=record.outcome.verdict.reason,
+            copy_of=copies.get(item, ""),
         )
 
     neurons = inputs.each(REPAIRED_MESHES, plan_neuron)
@@ -40,8 +46,9 @@ def _cut(
     item: str,
     file: Path,
     removed_share: float,
-    scale: float,
+    scale: Scale,
     doubt: str,
+    copy_of: str,
 ) -> Outcome:
     from neuromorph.io.ply import read_labelled_ply, write_ply
     from neuromorph.soma.cut import segment_soma
@@ -54,7 +61,8 @@ def _cut(
     apical = [None] * 3 if soma.apical_direction is None else soma.apical_direction.tolist()
     values = asdict(soma.evidence) | dict(zip(APICAL, apical, strict=True))
     values["diameter_histogram"] = on_one_line(soma.diameter_histogram)
-    return Outcome(Verdict.from_doubts([doubt, soma.verdict.reason]), values)
+    doubts = [copy_doubt(copy_of), doubt, soma.verdict.reason]
+    return Outcome(Verdict.from_doubts(doubts), values | {"copy_of": copy_of})
 
 
 def _tabulate(out: Path, _: Parameters, *, rows: Sequence[Mapping[str, Any]]) -> Outcome:
@@ -68,7 +76,7 @@ SOMAS = Stage(
     name="somas",
     group="neurons",
     description="Each neuron's closed soma, with a verdict on the cut and the evidence for it.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(REPAIRED_MESHES,),
     parameters=("soma_search", "soma_cut"),

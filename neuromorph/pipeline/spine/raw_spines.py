@@ -17,12 +17,13 @@ from neuromorph.io.dendrites import (
 from neuromorph.io.factors import DENDRITE_IDS
 from neuromorph.io.limits import check_id_length
 from neuromorph.io.listing import entries
-from neuromorph.io.metadata import FileScales, unmatched
+from neuromorph.io.metadata import given_scales, unmatched
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
 from neuromorph.pipeline.raw import not_used, raw_folder, raw_table
+from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
 
-_FILES = ("vrml", "insertion_points", "surface")
+_FILES = ("file", "insertion_points", "surface")
 
 
 class DendriteInput(TypedDict):
@@ -32,12 +33,14 @@ class DendriteInput(TypedDict):
     spines: Sequence[tuple[str, Path]]
     clashes: Mapping[str, str]
     """The spines whose files cannot be used, with the reason."""
-    vrml: Path | None
+    file: Path | None
+    """One that holds all the spines."""
     insertion_points: Path | None
     surface: Path | None
     bases: Mapping[str, Sequence[float]]
-    scales: Mapping[str, float]
-    scale: float
+    scales: Mapping[str, Scale | str]
+    """Or why a spine's row gives none."""
+    scale: Scale
 
 
 def dendrite_input(raw: Path, dendrite: str, listed: Mapping[str, Any]) -> DendriteInput:
@@ -47,7 +50,7 @@ def dendrite_input(raw: Path, dendrite: str, listed: Mapping[str, Any]) -> Dendr
         dendrite=dendrite,
         spines=[(name, raw / place) for name, place in listed["parts"]],
         clashes=listed["unusable"],
-        vrml=files.get("vrml"),
+        file=files.get("file"),
         insertion_points=files.get("insertion_points"),
         surface=files.get("surface"),
         bases=listed["bases"],
@@ -72,8 +75,8 @@ class SpineFiles:
         items = {n: Outcome(Verdict("failed", why)) for n, why in self.dendrites.unusable.items()}
         notes = not_used(inputs, "being no dendrite's", self.dendrites.unknown)
         if found:
-            spines = _read(self.metadata, ["scale", *BASE_COLUMNS])
-            dendrites = _read(self.dendrite_metadata, ["scale"], DENDRITE_IDS)
+            spines = _read(self.metadata, BASE_COLUMNS)
+            dendrites = _read(self.dendrite_metadata, (), DENDRITE_IDS)
             items |= self._list(inputs, spines, dendrites)
             if dendrites.by_id("decision"):
                 notes.append("dendrites: a decision has no effect here. Give it for each spine")
@@ -95,8 +98,8 @@ class SpineFiles:
     def _list(self, inputs: Inputs, spines: Table, dendrites: Table) -> dict[str, Outcome]:
         """No other cell of the two tables is listed, so that editing one repairs nothing again."""
         bases = by_dendrite(base_points(spines))
-        spine_scales = by_dendrite(FileScales(spines).given())
-        scales = FileScales(dendrites)
+        spine_scales = by_dendrite(given_scales(spines))
+        scales = given_scales(dendrites)
         items = {}
         for name, dendrite in self.dendrites.found.items():
             files = {role: path for role in _FILES if (path := getattr(dendrite, role))}
@@ -106,11 +109,13 @@ class SpineFiles:
                 "files": {role: inputs.place(path) for role, path in files.items()},
                 "bases": bases[name],
                 "scales": spine_scales[name],
-                "scale": scales.of(name, inputs.parameters.spine_files.micrometres),
+                "scale": scales.get(name, inputs.parameters.spine_files.micrometres),
             }
             digest = inputs.digests.of_arguments(dendrite_input(inputs.dataset.raw, name, listed))
             try:
                 check_id_length(name)
+                if isinstance(listed["scale"], str):
+                    raise NeuromorphError(listed["scale"])
                 items[name] = Outcome(values={**listed, "hash": digest})
             except NeuromorphError as error:
                 items[name] = Outcome(Verdict("failed", str(error)))
@@ -118,7 +123,7 @@ class SpineFiles:
 
     def _unmatched_spines(self, table: Table) -> list[str]:
         found = self.dendrites.found
-        unread = {name for name, dendrite in found.items() if dendrite.vrml}
+        unread = {name for name, dendrite in found.items() if dendrite.file}
         rows = [item for item in table.ids if item.partition("/")[0] not in unread]
         spines = [f"{name}/{spine}" for name in found for spine in found[name].spines]
         notes = unmatched(rows, spines, "spines", "mesh")
@@ -142,7 +147,7 @@ RAW_SPINES = Stage(
     name="raw_spines",
     group="spines",
     description="The dendrites in data/raw/spines, each with a hash of its spines and their bases.",
-    version=2,
+    version=3,
     plan=lambda inputs: _find(inputs.dataset.raw).plan(inputs),
     parameters=("spine_files",),
     reads_raw=True,

@@ -10,9 +10,11 @@ import numpy as np
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
 from neuromorph.errors import some_of
+from neuromorph.geometry.copies import signature_of
 from neuromorph.io.files import naming
 from neuromorph.parameters import Parameters, SpineRepairParameters
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES, DendriteInput, dendrite_input
+from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
 from neuromorph.workers.parts import isolated
 
@@ -24,10 +26,11 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Spines:
-    """Each spine's mesh or why it has none, in order; ``doubts`` from their files; ``notes``."""
+    """Each spine's mesh or why it has none, in order, and by spine what goes with its file."""
 
     meshes: "dict[str, Trimesh | str]" = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)
+    scales: dict[str, Scale] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -48,12 +51,13 @@ def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -
     meshes = read.meshes | dict(given["clashes"])
     if strangers := sorted({*given["bases"], *given["scales"]} - meshes.keys()):
         read.notes.append(f"{dendrite} has no spine for the base or scale of {some_of(strangers)}")
-    scales = {name: given["scales"].get(name, given["scale"]) for name in meshes}
-    bases = _known_bases(given, read.meshes, scales, limits)
+    bases = _known_bases(given, read.meshes, read.scales, limits)
+    signatures = {}
 
     def repair(name: str, mesh: "Trimesh") -> RepairedSpine:
         point, source = bases.get(name, (None, ""))
-        spine = repair_spine(mesh, point, source, limits, scales[name])
+        spine = repair_spine(mesh, point, source, limits, read.scales[name])
+        signatures[name] = signature_of(mesh, read.scales[name])
         return replace(spine, doubt=Verdict.from_doubts([read.doubts[name], spine.doubt]).reason)
 
     repairs = {
@@ -67,41 +71,63 @@ def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -
         if isinstance(spine, str) or spine.doubt
     }
     repaired = sum(not isinstance(spine, str) and bool(spine.repair) for spine in repairs.values())
-    values = {"spines": len(repairs), "repaired": repaired}
+    values = {"spines": len(repairs), "repaired": repaired, "signatures": signatures}
     return Outcome(values=values, flagged=flagged, notes=read.notes)
 
 
 def _read(given: DendriteInput) -> _Spines:
+    """A file of several objects is several spines, wherever it lies."""
     from trimesh import Trimesh
 
-    from neuromorph.io.meshes import read_contents, read_with_doubts
+    from neuromorph.io.meshes import read_contents
+    from neuromorph.io.surfaces import Contents
 
     spines = _Spines()
-    if path := given["vrml"]:
+
+    def objects_in(path: Path) -> dict[str, Contents]:
         with naming(path):
             contents = read_contents(path)
-            for number, part in enumerate(contents.require_parts()):
-                spines.meshes[f"spine_{number}"] = Trimesh(*part, process=False)
-        spines.doubts = dict.fromkeys(spines.meshes, contents.doubt)
-        spines.notes += contents.notes(path.name)
-    for name, path in given["spines"]:
-        read = isolated(name, read_with_doubts, path)
-        if isinstance(read, str):
-            spines.meshes[name] = read
+            spines.notes += contents.notes(path.name)
+            return contents.objects()
+
+    def surface_of(path: Path, contents: Contents) -> Trimesh:
+        with naming(path):
+            return Trimesh(*contents.whole(), process=False)
+
+    def add(name: str, path: Path, contents: Contents, otherwise: Scale | str) -> None:
+        scale = given["scales"].get(name, otherwise)
+        if name in spines.meshes:
+            spines.meshes[name] = f"{path.name} gives a second spine this id. Rename one"
+        elif isinstance(scale, str):
+            spines.meshes[name] = scale
         else:
-            spines.meshes[name], spines.doubts[name], notes = read
-            spines.notes += notes
+            spines.meshes[name] = isolated(name, surface_of, path, contents)
+            spines.doubts[name] = contents.doubt
+            spines.scales[name] = scale
+
+    if file := given["file"]:
+        for name, contents in objects_in(file).items():
+            add(name, file, contents, given["scale"])
+    for stem, path in given["spines"]:
+        objects = isolated(stem, objects_in, path)
+        if isinstance(objects, str):
+            spines.meshes[stem] = objects
+            continue
+        for name, contents in objects.items():
+            own = stem if len(objects) == 1 else f"{stem}_{name}"
+            add(own, path, contents, given["scales"].get(stem, given["scale"]))
+        if len(objects) > 1:
+            spines.notes.append(f"{path.name} holds {len(objects)} objects, each taken as a spine")
     return spines
 
 
 def _known_bases(
     given: DendriteInput,
     meshes: "Mapping[str, Trimesh | str]",
-    scales: Mapping[str, float],
+    scales: Mapping[str, Scale],
     limits: SpineRepairParameters,
 ) -> "dict[str, KnownBase]":
     """A base in the table wins over one in the file of insertion points."""
-    from neuromorph.geometry.validity import is_surface
     from neuromorph.io.meshes import read_with_doubts
     from neuromorph.io.vrml.shapes import read_insertion_points
     from neuromorph.spine.dendrite import check_insertion_points, in_micrometres, seek_bases
@@ -111,7 +137,7 @@ def _known_bases(
     sound = {
         name: in_micrometres(mesh, scales[name])
         for name, mesh in meshes.items()
-        if (points_file or surface) and not isinstance(mesh, str) and is_surface(mesh)
+        if (points_file or surface) and not isinstance(mesh, str)
     }
     if points_file:
         with naming(points_file):
@@ -128,7 +154,7 @@ REPAIRED_SPINES = Stage(
     name="repaired_spines",
     group="spines",
     description="Each dendrite's spines, closed and in one piece, with the base of each.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(RAW_SPINES,),
     parameters=("spine_files", "spine_repair"),

@@ -7,6 +7,8 @@ from typing import Any
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
+from neuromorph.geometry.copies import copy_doubt, find_copies
+from neuromorph.io.dendrites import by_dendrite
 from neuromorph.io.descriptor_store import (
     EXPORT,
     STORE,
@@ -26,9 +28,18 @@ from neuromorph.workers.parts import isolated
 
 
 def _plan(inputs: Inputs) -> Plan:
+    signatures = {
+        f"{dendrite}/{spine}": signature
+        for dendrite, record in inputs.upstream[REPAIRED_SPINES.name].items.items()
+        for spine, signature in record.outcome.values.get("signatures", {}).items()
+    }
+    copies = by_dendrite(find_copies(signatures))
+
     def plan_dendrite(name: str, record: Record) -> Work:
         index, meshes = stored_spines(inputs, name, record)
-        return inputs.task(_describe, dendrite=name, index=index, meshes=meshes)
+        return inputs.task(
+            _describe, dendrite=name, index=index, meshes=meshes, copies=copies[name]
+        )
 
     def plan_table(records: Records) -> Work:
         parts = [inputs.path(SPINE_DESCRIPTORS, n) for r in records.values() for n in r.outputs]
@@ -39,7 +50,13 @@ def _plan(inputs: Inputs) -> Plan:
 
 
 def _describe(
-    out: Path, parameters: Parameters, *, dendrite: str, index: Path, meshes: Path | None
+    out: Path,
+    parameters: Parameters,
+    *,
+    dendrite: str,
+    index: Path,
+    meshes: Path | None,
+    copies: Mapping[str, str],
 ) -> Outcome:
     from neuromorph.io.spine_store import read_spines
     from neuromorph.spine.measure import describe_spine
@@ -54,7 +71,9 @@ def _describe(
         if isinstance(spine, str):
             rows.append({"id": item, "status": "failed", "reason": spine})
         else:
-            rows.append({"id": item, **vars(spine.verdict), **spine.descriptors})
+            original = copies.get(item.partition("/")[2], "")
+            verdict = Verdict.from_doubts([copy_doubt(original), spine.verdict.reason])
+            rows.append({"id": item, **vars(verdict), **spine.descriptors, "copy_of": original})
     save_rows(out / f"{dendrite}.rows.npz", table_of(rows, SPINE_QUANTITIES))
     ok = [row for row in rows if row["status"] == "ok"]
     values: dict[str, float] = {"spines": len(rows), "spines_ok": len(ok)}
@@ -82,7 +101,7 @@ SPINE_DESCRIPTORS = Stage(
     name="spine_descriptors",
     group="spines",
     description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(REPAIRED_SPINES,),
     parameters=("spine_shape",),

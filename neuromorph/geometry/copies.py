@@ -1,0 +1,65 @@
+"""Find surfaces that are copies of one another: the same shape in the same place."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuromorph.units import Scale
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+
+_TOLERANCE = 2e-4  # µm. Above what four decimals, or single precision, do to a signature.
+_DIRECTIONS = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7  # Oblique, so that a mirror shows.
+_FACES_AT_ONCE = 1 << 16
+
+
+def signature_of(mesh: "Trimesh", scale: Scale) -> str:
+    """A surface's centre and its spread in three directions, by area, as one line of text.
+
+    Unlike a hash, it is the same in any file format and any order of vertices.
+    """
+    vertices, faces = np.asarray(mesh.vertices) * scale, np.asarray(mesh.faces)
+    origin = vertices[faces[0, 0]]
+    sums = np.zeros(7)
+    for start in range(0, len(faces), _FACES_AT_ONCE):
+        a, b, c = (vertices[faces[start : start + _FACES_AT_ONCE].T] - origin) @ _DIRECTIONS
+        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+        squares = (a * a + b * b + c * c + (a + b + c) ** 2) / 12
+        sums += [areas.sum(), *areas @ (a + b + c) / 3, *areas @ squares]
+    centre, squares = sums[1:4] / sums[0], sums[4:] / sums[0]
+    spread = np.sqrt(np.maximum(squares - centre**2, 0))
+    return " ".join(f"{value:.5f}" for value in (*centre + origin @ _DIRECTIONS, *spread))
+
+
+def find_copies(signatures: Mapping[str, str]) -> dict[str, str]:
+    """For each copy, its original: the shortest id of its kind, since copies' names grow."""
+    first_of: dict[str, str] = {}
+    for item in sorted(signatures, key=lambda item: (len(item), item)):
+        first_of.setdefault(signatures[item], item)
+    texts = list(first_of)
+    points = np.array(" ".join(texts).split(), float).reshape(-1, 6)
+    # Neighbours in one sorted coordinate, so that few pairs need comparing.
+    order = np.argsort(points.sum(axis=1), kind="stable")
+    points, group = points[order], order.copy()
+    near = np.arange(len(points))
+    for step in range(1, len(points)):
+        near = near[near + step < len(points)]
+        near = near[(points[near + step] - points[near]).sum(axis=1) <= 6 * _TOLERANCE]
+        if not len(near):
+            break
+        for row in near[np.abs(points[near + step] - points[near]).max(axis=1) <= _TOLERANCE]:
+            low, high = sorted(group[[row, row + step]])
+            group[group == high] = low
+    original_of = {
+        texts[own]: first_of[texts[first]] for own, first in zip(order, group, strict=True)
+    }
+    return {
+        item: original_of[text] for item, text in signatures.items() if original_of[text] != item
+    }
+
+
+def copy_doubt(original: str) -> str:
+    """The reason to review a copy of this item, if it is one."""
+    return original and f"it is a copy of {original}, and counts only as that one. Remove one"

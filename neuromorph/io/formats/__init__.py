@@ -1,0 +1,1 @@
+"""A reader for each mesh format but VRML, from its bytes to its objects."""
