@@ -6,7 +6,7 @@ import numpy as np
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints, Mask
-from neuromorph.geometry.vectors import norms, unit
+from neuromorph.geometry.vectors import cross, norms, unit
 
 # Steps of Roberts' R2 sequence, which fills a square evenly however many points are taken.
 _R2_STEPS = np.array([0.7548776662466927, 0.5698402909980532])
@@ -77,3 +77,15 @@ def group_into_patches(surface: SurfacePoints, size: float) -> tuple[SurfacePoin
     middle = surface[order[starts + sizes // 2]]
     areas = np.bincount(patch_of, surface.areas).astype(float)
     return SurfacePoints(middle.points, middle.normals, areas), patch_of
+
+
+def face_areas(vertices: Floats, faces: Ints) -> Floats:
+    """Each triangle's area."""
+    a, b, c = vertices.take(faces.T, axis=0)
+    return norms(cross(b - a, c - a)) / 2
+
+
+def vertex_shares(vertices: Floats, faces: Ints) -> Floats:
+    """The share of a surface's area that each vertex stands for."""
+    areas = np.bincount(faces.ravel(), np.repeat(face_areas(vertices, faces), 3))
+    return areas / areas.sum()

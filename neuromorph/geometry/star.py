@@ -9,6 +9,7 @@ from scipy.sparse.linalg import splu
 from trimesh.creation import icosphere
 
 from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.sampling import face_areas
 from neuromorph.geometry.topology import directed_edges
 from neuromorph.geometry.vectors import norms
 
@@ -29,6 +30,10 @@ class DirectionSphere:
         for _ in range(rounds):
             values = values - step * (self.laplacian @ values)
         return values
+
+    def area(self, radii: Floats) -> float:
+        """The area of the surface with these radii."""
+        return float(face_areas(radii[:, None] * self.directions, self.faces).sum())
 
     def fill(self, values: Floats, known: Mask) -> Floats:
         """Replace the values that are not ``known`` by those that bend least (a thin plate)."""

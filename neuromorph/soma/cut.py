@@ -1,4 +1,4 @@
-"""Cut the soma out of a neuron (S2)."""
+"""Cut the soma out of a neuron."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from trimesh import Trimesh
 from neuromorph.arrays import Floats, Mask
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.rays import RayCaster
-from neuromorph.geometry.sampling import Faces
+from neuromorph.geometry.sampling import Faces, vertex_shares
 from neuromorph.geometry.star import DirectionSphere, direction_sphere
 from neuromorph.geometry.topology import crop, group_labels, groups_holding
 from neuromorph.geometry.vectors import norms, unit
@@ -17,9 +17,13 @@ from neuromorph.parameters import CutParameters, Parameters
 from neuromorph.soma.diameter import diameter_thresholds, shape_diameter
 from neuromorph.soma.evidence import CutEvidence, judge
 from neuromorph.soma.locate import Ball, find_somas, require_soma
+from neuromorph.soma.outline import flat_share_and_groove
 from neuromorph.soma.repair import RepairedNeuron, repair_neuron
+from neuromorph.soma.steps import without_steps
 from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
+
+_OUTLINE_SUBDIVISIONS = 4
 
 
 @dataclass(frozen=True)
@@ -74,16 +78,25 @@ def _cut_around(
     basal, apical = diameter_thresholds(diameters, soma_diameter, parameters)
     wall_diameters = sphere.smooth(wall_diameters, rounds=2)
     thin = wall_diameters < soma_diameter / 2
-    radii, tighter = (
+    stepped, tighter = (
         _close_over_dendrites(sphere, wall_radii, wall_diameters > threshold, thin)
         for threshold in (apical, min(1.1 * apical, wall_diameters.mean()))
     )
+    radii, roughness = without_steps(sphere, stepped, parameters.max_roughness)
 
-    mesh = Trimesh(radii[:, None] * sphere.directions, sphere.faces, process=False)
-    shares = np.bincount(sphere.faces.ravel(), np.repeat(mesh.area_faces, 3)) / (3 * mesh.area)
+    vertices = radii[:, None] * sphere.directions
+    mesh = Trimesh(vertices, sphere.faces, process=False)
+    shares = vertex_shares(vertices, sphere.faces)
     patched = neuron.patched[neuron.mesh.faces[wall.faces]].all(axis=1)
-    made_up = patched | (radii < wall_radii)
-    hull = ConvexHull(mesh.vertices[:642])  # An icosphere lists its coarser levels first.
+    is_cap = stepped < wall_radii
+    made_up = patched | is_cap
+    # An icosphere lists its coarser levels first.
+    coarse = direction_sphere(_OUTLINE_SUBDIVISIONS)
+    outline = slice(len(coarse.directions))
+    flat_share, groove_depth = flat_share_and_groove(
+        vertices[outline], coarse.faces, ~is_cap[outline]
+    )
+    hull = ConvexHull(vertices[: len(direction_sphere(_OUTLINE_SUBDIVISIONS - 1).directions)])
     evidence = CutEvidence(
         volume=float(mesh.volume),
         area=float(mesh.area),
@@ -93,11 +106,14 @@ def _cut_around(
         made_up_share=float(shares[made_up].sum()),
         patched_share=float(shares[patched].sum()),
         left_out_share=_share_outside(points[diameters > apical], sphere, radii, ball.radius),
-        sensitivity=float(1 - np.sum(tighter**3) / np.sum(radii**3)),
+        sensitivity=float(1 - np.sum(tighter**3) / np.sum(stepped**3)),
         elongation=float(norms(hull.points[:, None] - hull.points).max() / (2 * ball.radius)),
-        convexity=float(mesh.volume / ConvexHull(mesh.vertices[:2562]).volume),
+        convexity=float(mesh.volume / ConvexHull(vertices[outline]).volume),
         soma_diameter=soma_diameter,
         somas_found=somas,
+        flat_share=flat_share,
+        groove_depth=groove_depth,
+        roughness=roughness,
     )
     histogram = np.histogram(diameters, 30, (0, 1.5 * soma_diameter))[0] / len(diameters)
     return Soma(

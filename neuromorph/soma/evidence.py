@@ -31,6 +31,12 @@ class CutEvidence:
     soma_diameter: float
     """The median shape diameter of the wall, as seen from the centre."""
     somas_found: int
+    flat_share: float
+    """Of the soma's surface, the most that lies in one outer plane."""
+    groove_depth: float
+    """Of the deepest groove that runs all round it, over its radius."""
+    roughness: float
+    """By what share the finest ripples raised its area, before any smoothing."""
 
 
 def judge(evidence: CutEvidence, limits: CutParameters) -> Verdict:
@@ -65,4 +71,11 @@ def judge(evidence: CutEvidence, limits: CutParameters) -> Verdict:
             f"the cut fills only {evidence.convexity:.0%} of its convex hull: "
             "it has a crater or has kept a dendrite"
         )
+    if evidence.flat_share > limits.max_flat_share:
+        doubts.append(
+            f"{evidence.flat_share:.0%} of the surface is one flat face: "
+            "the image's border may have cut the soma"
+        )
+    if evidence.groove_depth > limits.max_groove_depth:
+        doubts.append("a groove runs all round it: it may be two somas that are fused")
     return Verdict.from_doubts(doubts)

@@ -67,7 +67,10 @@ def _cut(
 
 def _tabulate(out: Path, _: Parameters, *, rows: Sequence[Mapping[str, Any]]) -> Outcome:
     evidence = [field.name for field in fields(CutEvidence)]
-    write_csv(out / "somas.csv", rows, ["id", "status", "reason", *evidence, *APICAL])
+    # The apical direction keeps its place among the columns.
+    place = evidence.index("flat_share")
+    columns = ["id", "status", "reason", *evidence[:place], *APICAL, *evidence[place:]]
+    write_csv(out / "somas.csv", rows, columns)
     volumes = [row["volume"] for row in rows if row["status"] == "ok"]
     return Outcome(values={"median_volume": median(volumes)} if volumes else {})
 

@@ -1,0 +1,52 @@
+"""Signs in a soma's outline that it is not one whole cell: a flat face, or a groove all round.
+
+The soma is first stretched into a ball of radius 1, so that neither depends on its size or
+elongation.
+"""
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.measures import volume_moments
+from neuromorph.geometry.rays import spread_directions
+from neuromorph.geometry.sampling import vertex_shares
+
+_FLAT_WITHIN = 0.01
+_BELT_WIDTH = 0.08
+_BELTS_EACH_SIDE = 4  # Of the centre: each part then has over a quarter of the volume.
+_BELT_DIRECTIONS = 500
+_BRIDGED_SHARE = 0.1  # Of a groove, which lumps and dendrites may fill.
+
+
+def flat_share_and_groove(vertices: Floats, faces: Ints, measured: Mask) -> tuple[float, float]:
+    """The largest share of the surface in one outer plane, and the depth of the deepest groove.
+
+    Only the ``measured`` vertices count, since the cap over a dendrite's foot is ours.
+    """
+    centre, covariance = volume_moments(vertices, faces)
+    variances, axes = np.linalg.eigh(covariance)
+    ball = (vertices - centre) @ axes / np.sqrt(5 * variances)
+    points = ball[measured]
+    hull = ConvexHull(points, qhull_options="QJ")
+    under_facets = -(points @ hull.equations[:, :3].T + hull.equations[:, 3])
+    flat = vertex_shares(ball, faces)[measured] @ (under_facets < _FLAT_WITHIN)
+    return float(flat.max()), _deepest_groove(points, under_facets.min(axis=1))
+
+
+def _deepest_groove(points: Floats, depths: Floats) -> float:
+    """Over all plane belts, the greatest depth under the hull that nine tenths of one reach."""
+    order = np.argsort(depths)
+    heights = spread_directions(_BELT_DIRECTIONS, 90) @ points[order].T / _BELT_WIDTH
+    deepest = 0.0
+    for shift in (0, 0.5):  # So that no groove falls between two belts.
+        belts = np.floor(heights + shift).clip(-_BELTS_EACH_SIDE - 1, _BELTS_EACH_SIDE)
+        belts = belts.astype(np.int8)
+        by_belt = np.argsort(belts, axis=1, kind="stable")  # Within each, still by depth.
+        limits = range(-_BELTS_EACH_SIDE, _BELTS_EACH_SIDE + 1)
+        starts = np.column_stack([np.count_nonzero(belts < limit, axis=1) for limit in limits])
+        sizes = np.diff(starts)
+        marks = (starts[:, :-1] + _BRIDGED_SHARE * sizes).astype(int).clip(max=len(points) - 1)
+        reached = depths[order][np.take_along_axis(by_belt, marks, axis=1)]
+        deepest = max(deepest, float(reached[sizes > 0].max(initial=0)))
+    return deepest
