@@ -98,7 +98,8 @@ def analyse(
     found = done.values
     if found["rules"]:
         echo(f"{found['rules']} rules, with a mean F1 of {found['mean_f1']:.2f} on unseen spines")
-    echo(f"{found['verdict']}: {found['clusters']} clusters in {found['modes']} mode(s): {out}")
+    modes = f"at least {found['modes']}" if found["verdict"] == "undetermined" else found["modes"]
+    echo(f"{found['verdict']}: {found['clusters']} clusters in {modes} mode(s): {out}")
 
 
 add_model_commands(app, "spine")

@@ -11,6 +11,7 @@ _SEPARATION = {
     "continuum": "They are regions of one continuum, not separate types: no gap divides them.",
     "separate": "They are separate: there is a gap between every two of them.",
     "mixed": "Only some are separate: they form {modes} groups with gaps between them.",
+    "undetermined": "Whether they are separate cannot be told: some have too few spines to test.",
 }
 
 

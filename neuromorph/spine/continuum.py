@@ -1,4 +1,4 @@
-"""How distinct the clusters of spines are (P4)."""
+"""How distinct the clusters of spines are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,15 +22,14 @@ from neuromorph.stats.separation import (
     bhattacharyya_distances,
     classical_scaling,
     compare_pairs,
-    count_modes,
+    judge_separation,
     membership_counts,
-    separation_verdict,
 )
 
 
 @dataclass(frozen=True)
 class Separation:
-    """The ``verdict``, continuum, separate or mixed, and the evidence.
+    """The ``verdict``, continuum, separate, mixed or undetermined, and the evidence.
 
     Arrays follow ``clusters``.
     """
@@ -71,7 +70,8 @@ def analyse_separation(
     pairs = compare_pairs(
         scores, labels.codes, memberships, distances, unseen, parameters.tests.alpha
     )
-    modes, places = count_modes(pairs, k), classical_scaling(distances)
+    verdict, modes = judge_separation(pairs, k)
+    places = classical_scaling(distances)
 
     some = slice(None, None, 1 + len(scores) // (SEARCH_ROWS + 1))
     mixture = mixture_for(covariance, settings).set_params(n_components=k)
@@ -80,7 +80,7 @@ def analyse_separation(
     )
     return Separation(
         labels.levels,
-        separation_verdict(modes, k),
+        verdict,
         modes,
         np.bincount(labels.codes),
         membership_counts(labels.codes, probabilities, k),

@@ -1,4 +1,4 @@
-"""Whether the clusters' shares depend on a factor (P6, S8)."""
+"""Whether the clusters' shares depend on a factor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,8 +12,9 @@ from statsmodels.stats.contingency_tables import Table
 
 from neuromorph.arrays import Floats
 from neuromorph.parameters import StatisticsParameters
+from neuromorph.stats.design import Design
 from neuromorph.stats.factors import Factor
-from neuromorph.stats.nesting import Design, Nesting, codes_of
+from neuromorph.stats.nesting import Nesting, codes_of
 from neuromorph.stats.significance import adjusted, obstacle, share_as_extreme
 
 _BOOTSTRAPS = 999
@@ -51,8 +52,12 @@ class FactorTest:
     chi2: float = nan
     df: int = 0
     items: int = 0
+    """Those that the nested test uses, or the pooled one where there is no other."""
     units: int = 0
+    """At the level where the factor varies most. ``relabelled`` names every level."""
     relabelled: str = ""
+    left_out: int = 0
+    """The other items."""
 
 
 @dataclass
@@ -84,6 +89,7 @@ def associate(
     for first, second in combinations(plain, 2) if len(plain) <= _MOST_CROSSED else ():
         test = _pooled(_counts(clusters, both := first.crossed_with(second)), both.name)
         test.verdict = "not testable as one factor: see the verdict on each of the two"
+        test.left_out = len(clusters.codes) - test.items
         found.factors.append(test)
     return found
 
@@ -97,6 +103,7 @@ def _test_factor(
 ) -> None:
     counts = _counts(clusters, factor)
     test = _pooled(counts, factor.name)
+    test.left_out = len(clusters.codes) - test.items
     found.factors.append(test)
     found.counts += [
         {"factor": factor.name, "level": level, "cluster": cluster, "count": int(count)}
@@ -116,6 +123,13 @@ def _test_factor(
     test.verdict = obstacle(design, factor.name, parameters.alpha)
     if test.verdict:
         return
+    if unused := test.items - design.item_count:
+        found.notes.append(
+            f"{factor.name} is tested without {unused:,} items: it does not vary in their "
+            "individual, and two individuals are too few to compare"
+        )
+    test.items -= unused
+    test.left_out += unused
     expected = np.maximum(design.level_sizes, 1)[:, None] * members.mean(axis=0)
 
     def chi2_parts(excess: Floats) -> Floats:

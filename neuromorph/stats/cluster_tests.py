@@ -18,16 +18,18 @@ def compare_clusters(
 ) -> Associations:
     """Whether the clusters' shares depend on each column of ``metadata``, a row for each item.
 
-    The columns ``dendrite`` and ``individual`` give the nesting. A DataFrame will do.
+    The columns ``dendrite`` and ``individual`` give the nesting. A DataFrame will do. Its
+    index, or a column ``id``, serves to name the items that are left out.
     """
     parameters = parameters or StatisticsParameters()
     columns = {str(name): _plain(metadata[name]) for name in metadata if name != "id"}
     if any(len(column) != len(clusters) for column in columns.values()):
         raise NeuromorphError("the metadata must have one row for each item, in the same order")
-    factors, left_out = find_factors(columns, parameters)
+    ids = list(map(str, metadata["id"] if "id" in metadata else getattr(metadata, "index", ())))
+    factors, left_out = find_factors(columns, parameters, ids)
     nesting, gaps = find_nesting(columns)
     found = associate(Factor.of("cluster", clusters), factors, nesting, parameters)
-    found.notes = left_out + gaps
+    found.notes = left_out + gaps + found.notes
     return found
 
 

@@ -1,4 +1,4 @@
-"""Which descriptors differ between groups (S8)."""
+"""Which descriptors differ between groups."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ from neuromorph.arrays import Floats
 from neuromorph.models.scaling import circular_mean
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.quantity import Domain, Quantity
+from neuromorph.stats.design import Design
 from neuromorph.stats.factors import Factor
-from neuromorph.stats.nesting import Design, Nesting, codes_of
+from neuromorph.stats.nesting import Nesting, codes_of
 from neuromorph.stats.significance import adjusted, obstacle, share_as_extreme
 
 

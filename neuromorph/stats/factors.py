@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from neuromorph.arrays import Floats, Ints
+from neuromorph.errors import some_of
 from neuromorph.parameters import StatisticsParameters
-from neuromorph.quantity import NOT_DESCRIBING
+from neuromorph.quantity import NOT_DESCRIBING, one_spelling
 from neuromorph.stats.nesting import Nesting
 
 DISTANCE = "distance_to_soma"
@@ -31,17 +32,18 @@ class Factor:
 
     @classmethod
     def of(cls, name: str, labels: Sequence[object] | np.ndarray) -> "Factor":
-        """From labels, of which an empty one is missing. Letter case does not part them."""
-        typed, codes = np.unique(np.asarray(labels), return_inverse=True)
+        """From labels, of which an empty one is missing. Case and spacing do not part them."""
+        if (given := np.asarray(labels)).dtype.kind in "UO":
+            given = np.array(one_spelling(list(map(str, given.tolist()))))
+        typed, codes = np.unique(given, return_inverse=True)
         names = [
             f"{label:.15g}" if isinstance(label, float) else str(label) for label in typed.tolist()
         ]
-        spelling = {n.casefold(): n for n in names if n and n != "nan"}
-        if all(folded.isdecimal() for folded in spelling):
-            spelling = dict(sorted(spelling.items(), key=lambda pair: int(pair[0])))
-        place = {folded: number for number, folded in enumerate(spelling)}
-        recoded = np.array([place.get(name.casefold(), -1) for name in names])
-        return cls(name, recoded[codes], list(spelling.values()))
+        levels = list(dict.fromkeys(name for name in names if name not in ("", "nan")))
+        if all(level.isdecimal() for level in levels):
+            levels.sort(key=int)
+        place = {level: number for number, level in enumerate(levels)}
+        return cls(name, np.array([place.get(name, -1) for name in names], int)[codes], levels)
 
     def crossed_with(self, other: "Factor") -> "Factor":
         """The factor whose levels are the pairs of both factors' levels."""
@@ -52,7 +54,7 @@ class Factor:
 
 
 def find_factors(
-    columns: Mapping[str, Column], parameters: StatisticsParameters
+    columns: Mapping[str, Column], parameters: StatisticsParameters, ids: Sequence[str] = ()
 ) -> tuple[list[Factor], list[str]]:
     """A factor for each column that can be one, and notes on what is left out."""
     factors, notes = [], []
@@ -69,8 +71,17 @@ def find_factors(
             notes.append(f"{name} is not tested: it has over {_MAX_LEVELS} different values")
             continue
         factors.append(factor)
-        if missing := np.count_nonzero(factor.codes < 0):
-            notes.append(f"{name} is tested without {missing:,} items that have no value in range")
+        is_far = np.zeros(len(factor.codes), bool)
+        if numeric and name == DISTANCE and parameters.max_distance:
+            is_far = np.asarray(column, float) > parameters.max_distance
+        reasons = {
+            f"lie past max_distance, {parameters.max_distance or 0:g} µm": is_far,
+            "have no value in range": (factor.codes < 0) & ~is_far,
+        }
+        for why, left_out in reasons.items():
+            if count := np.count_nonzero(left_out):
+                note = f"{name}: {count:,} items are left out, since they {why}"
+                notes.append(f"{note}: {some_of(compress(ids, left_out))}" if ids else note)
     return factors, notes
 
 
@@ -79,7 +90,7 @@ def find_nesting(columns: Mapping[str, Column]) -> tuple[Nesting, list[str]]:
     labels: list[list[str] | None] = []
     notes = []
     for name in ("dendrite", "individual"):
-        column = [str(cell).casefold() if cell == cell else "" for cell in columns.get(name, ())]
+        column = one_spelling([str(cell) if cell == cell else "" for cell in columns.get(name, ())])
         labels.append(column if any(column) else None)
         if any(column) and (gaps := column.count("")):
             notes.append(f"{gaps:,} items have no {name}, so the tests take them to share one")

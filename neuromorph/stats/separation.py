@@ -1,4 +1,4 @@
-"""Clusters or a continuum (P4). One skewed cloud also gives K > 1 and confident memberships."""
+"""Clusters or a continuum. One skewed cloud also gives K > 1 and confident memberships."""
 
 import warnings
 from dataclasses import dataclass
@@ -30,7 +30,8 @@ class Pair:
     dip_p: float
     """Hartigan's test of one mode along their discriminant, on items left out of its fit."""
     dip_p_adjusted: float
-    separate: bool
+    separate: bool | None
+    """None if they have too few items for the test to find even a perfect gap."""
 
 
 def membership_counts(labels: Ints, probabilities: Floats, k: int) -> Ints:
@@ -75,39 +76,55 @@ def compare_pairs(
         np.bincount(labels, minlength=k), 1
     )
     pairs = list(combinations(range(k), 2))
-    p_values = [_dip_p(scores, labels == i, labels == j, held_out) for i, j in pairs]
+    # Holm's correction may ask this much of a p.
+    needed = alpha / max(len(pairs), 1)
+    p_values = [_dip_p(scores, labels == i, labels == j, held_out, needed) for i, j in pairs]
     return [
         Pair(
-            i,
-            j,
-            round(float(shared[i, j] + shared[j, i]) / 2, 9),
-            float(distances[i, j]),
-            p,
-            q,
-            q <= alpha,
+            first=i,
+            second=j,
+            overlap=round(float(shared[i, j] + shared[j, i]) / 2, 9),
+            bhattacharyya=float(distances[i, j]),
+            dip_p=p,
+            dip_p_adjusted=q,
+            separate=None if np.isnan(q) else q <= alpha,
         )
         for (i, j), p, q in zip(pairs, p_values, adjusted(p_values, "holm"), strict=True)
     ]
 
 
-def count_modes(pairs: list[Pair], k: int) -> int:
-    """The groups left when each pair of clusters with no dip between them is joined."""
-    joined = np.array([(p.first, p.second) for p in pairs if not p.separate], int).reshape(-1, 2)
-    return int(group_labels(k, *joined.T).max()) + 1
+def judge_separation(pairs: list[Pair], k: int) -> tuple[str, int]:
+    """The verdict, and the number of groups that gaps are known to part.
+
+    Clusters with no dip between them are joined. The verdict is continuum for one group, separate
+    for K, and mixed between them; but undetermined if a pair that cannot be tested could change it.
+    """
+    groups = _joined([pair for pair in pairs if pair.separate is False], k)
+    parted = {groups[end] for pair in pairs if pair.separate for end in (pair.first, pair.second)}
+    fewest = _joined([pair for pair in pairs if not pair.separate], k)
+    verdicts = {
+        "continuum" if modes == 1 else "separate" if modes == k else "mixed"
+        for modes in (groups.max() + 1, fewest.max() + 1)
+    }
+    return verdicts.pop() if len(verdicts) == 1 else "undetermined", max(len(parted), 1)
 
 
-def separation_verdict(modes: int, k: int) -> str:
-    """continuum, separate, or mixed if only some of the clusters stand apart."""
-    return "continuum" if modes == 1 else "separate" if modes == k else "mixed"
+def _joined(pairs: list[Pair], k: int) -> Ints:
+    links = np.array([(pair.first, pair.second) for pair in pairs], int).reshape(-1, 2)
+    return group_labels(k, *links.T)
 
 
-def _dip_p(scores: Floats, first: Mask, second: Mask, held_out: Mask) -> float:
-    """A direction fitted to the same items would show a dip even in one Gaussian."""
-    tested = scores[np.flatnonzero((first | second) & held_out)[:_MAX_DIP_ROWS]]
+def _dip_p(scores: Floats, first: Mask, second: Mask, held_out: Mask, needed: float) -> float:
+    """NaN if no data of this size could reach the ``needed`` p."""
+    # A direction fitted to the tested items would show a dip even in one Gaussian.
+    tested = np.flatnonzero((first | second) & held_out)[:_MAX_DIP_ROWS]
     sides = [scores[np.flatnonzero(side & ~held_out)[:_MAX_DIP_ROWS]] for side in (first, second)]
     if min(map(len, sides)) < _MIN_ROWS or len(tested) < 2 * _MIN_ROWS:
         return float("nan")
     within = ledoit_wolf(np.vstack([side - side.mean(axis=0) for side in sides]))[0]
     direction = np.linalg.lstsq(within, sides[0].mean(axis=0) - sides[1].mean(axis=0))[0]
+    perfect_gap = first[tested] + np.linspace(0, 1e-6, len(tested))
     with warnings.catch_warnings(action="ignore"):
-        return float(diptest(tested @ direction)[1])
+        if diptest(perfect_gap)[1] > needed:
+            return float("nan")
+        return float(diptest(scores[tested] @ direction)[1])

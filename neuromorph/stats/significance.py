@@ -6,7 +6,7 @@ import numpy as np
 from statsmodels.stats.multitest import multipletests
 
 from neuromorph.arrays import Floats
-from neuromorph.stats.nesting import Design
+from neuromorph.stats.design import Design
 
 
 def share_as_extreme(null: Floats, observed: Floats) -> Floats:

@@ -48,7 +48,9 @@ def _test(
     for folder, assigned in each_clustering(out, assignments):
         somas, clusters, _ = read_assigned(table, "soma", assigned)
         columns, notes = read_factors(somas.ids, metadata, folders_are="individual")
-        outcome = write_factor_tests(folder, "somas", clusters, columns, parameters.tests)
+        outcome = write_factor_tests(
+            folder, "somas", clusters, {**columns, "id": somas.ids}, parameters.tests
+        )
         if likeness := somas.text.get("likeness_class"):
             tests = compare_clusters(likeness, {"cluster": clusters, **columns}, parameters.tests)
             write_records(folder / "likeness_tests.csv", FactorTest, tests.factors)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.errors import some_of
 from neuromorph.io.factors import dendrites_of
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_columns, write_csv
@@ -60,7 +61,13 @@ def _analyse(
             )
         values = _write(folder, found, spines.ids, clusters)
         save_figure(scaling_plot(found, clusters), folder / "scaling")
-    return Outcome(values=values)
+    untested = some_of(
+        f"{found.clusters[pair.first]} and {found.clusters[pair.second]}"
+        for pair in found.pairs
+        if pair.separate is None
+    )
+    note = f"too few spines to test for a gap between clusters {untested}"
+    return Outcome(values=values, notes=[note] if untested else [])
 
 
 def _write(out: Path, found: "Separation", ids: list[str], labels: list[str]) -> dict[str, object]:
@@ -91,7 +98,7 @@ SPINE_ANALYSES = Stage(
     name="spine_analyses",
     group="spine_models",
     description="Membership, overlap, scaling and stability: separate clusters, or a continuum?",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(*SPINE_COHORT.stages, SPINE_CLUSTERS),
     parameters=("spine_clusters", "tests"),

@@ -39,7 +39,9 @@ def _test(
     for folder, assigned in each_clustering(out, assignments):
         spines, clusters, _ = read_assigned(table, "spine", assigned)
         columns, notes = read_factors(spines.ids, metadata, dendrite_metadata)
-        outcome = write_factor_tests(folder, "spines", clusters, columns, parameters.tests)
+        outcome = write_factor_tests(
+            folder, "spines", clusters, {**columns, "id": spines.ids}, parameters.tests
+        )
     return replace(outcome, notes=[*notes, *outcome.notes])
 
 
@@ -47,7 +49,7 @@ SPINE_TESTS = Stage(
     name="spine_tests",
     group="spine_models",
     description="The spines' clusters against each factor, pooled and with respect for nesting.",
-    version=1,
+    version=2,
     plan=_plan,
     upstream=(*SPINE_COHORT.stages, SPINE_CLUSTERS),
     parameters=("tests",),
