@@ -4,7 +4,7 @@
 neuron_files:
   # nm, um, mm or m.
   units: null
-  # µm per file unit. A `scale` column in the metadata overrides it file by file.
+  # µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file.
   scale: null
 
 # Finding the soma as the largest enclosed ball.
@@ -63,6 +63,12 @@ soma_cut:
   max_elongation: 3.0
   # Review if the soma fills less of its convex hull.
   min_convexity: 0.85
+  # Review, as cut by the image's border, if more of the surface lies in one outer plane.
+  max_flat_share: 0.07
+  # Review, as two fused somas, if a groove all round is deeper than this share of the radius.
+  max_groove_depth: 0.04
+  # If the finest ripples raise the area by more, they are taken for steps and smoothed.
+  max_roughness: 0.03
 
 # A soma as a stack of rings.
 ray_graph:
@@ -77,7 +83,7 @@ ray_graph:
 spine_files:
   # nm, um, mm or m.
   units: null
-  # µm per file unit. A `scale` column in the metadata overrides it file by file.
+  # µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file.
   scale: null
 
 # Joining a spine's pieces, and finding its base.
@@ -133,7 +139,7 @@ soma_clusters:
   min_k: 1
   # The most.
   max_k: 6
-  # Further K to analyse beside the best.
+  # Further K to analyse beside the best. They never change which is best.
   keep_k: []
   # Starts for each K.
   restarts: 4
@@ -162,7 +168,7 @@ spine_clusters:
   min_k: 1
   # The most.
   max_k: 10
-  # Further K to analyse beside the best.
+  # Further K to analyse beside the best. They never change which is best.
   keep_k: []
   # Starts for each K.
   restarts: 7

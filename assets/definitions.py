@@ -1,5 +1,6 @@
 """The one factory of Dagster definitions, for the UI, the command line and the tests."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
@@ -10,11 +11,12 @@ from neuromorph.dataset.run import Run
 from neuromorph.errors import NeuromorphError
 from neuromorph.pipeline.stages import STAGES
 
+from .checks import CHECK
 from .partitions import BROWSING_ASSETS
 from .resources import RESULTS_KEY, DatasetResource, ResultsIOManager
 from .sensor import arrival_sensor
 from .steps import JOB, stage_asset
-from .user_assets import USER_JOB, automatic_keys, load_user_definitions
+from .user_assets import USER_JOB, OwnWork, load_user_definitions
 
 
 def build_definitions(source: DatasetResource | Run) -> dg.Definitions:
@@ -30,14 +32,16 @@ def build_definitions(source: DatasetResource | Run) -> dg.Definitions:
         resource = source.get_resource_definition()
     parameters = read_parameters(dataset.root / PARAMS)
     theirs = load_user_definitions(dataset)
+    checks = [dg.AssetCheckKey(dg.AssetKey(name), CHECK) for name in STAGES]
     description = "Bring each of neuromorph's assets up to date."
-    jobs = [_job(JOB, [dg.AssetKey(name) for name in STAGES], description)]
-    if keys := automatic_keys(theirs):
-        jobs.append(_job(USER_JOB, keys, f"The assets of {DEFINITIONS}."))
+    jobs = [_job(JOB, [check.asset_key for check in checks], checks, description)]
+    own = OwnWork.of(theirs)
+    if own.assets or own.checks:
+        jobs.append(_job(USER_JOB, own.assets, own.all_checks(own.assets), f"From {DEFINITIONS}."))
     ours = dg.Definitions(
         assets=[*(stage_asset(stage, parameters) for stage in STAGES.values()), *BROWSING_ASSETS],
         jobs=jobs,
-        sensors=[arrival_sensor(dataset, jobs, keys)],
+        sensors=[arrival_sensor(dataset, jobs, own)],
         resources={"dataset": resource, RESULTS_KEY: ResultsIOManager(dataset)},
         executor=None if theirs.executor else dg.in_process_executor,
     )
@@ -50,9 +54,11 @@ def build_definitions(source: DatasetResource | Run) -> dg.Definitions:
     return merged
 
 
-def _job(name: str, keys: list[dg.AssetKey], description: str) -> Any:
+def _job(
+    name: str, keys: Sequence[dg.AssetKey], checks: Sequence[dg.AssetCheckKey], description: str
+) -> Any:
     # A process for each step would cost more than most updates, and start its own workers.
-    selection = dg.AssetSelection.assets(*keys)
+    selection = dg.AssetSelection.assets(*keys).without_checks() | dg.AssetSelection.checks(*checks)
     return dg.define_asset_job(
         name, selection, description=description, executor_def=dg.in_process_executor
     )

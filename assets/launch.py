@@ -1,7 +1,10 @@
 """Do a whole run in this process, on the dataset's own Dagster instance."""
 
 import logging
-from contextlib import chdir
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
+from dataclasses import replace
 
 import dagster as dg
 
@@ -14,7 +17,7 @@ from .definitions import build_definitions
 from .instance import held_open, open_instance
 from .runs import process_tag
 from .steps import JOB
-from .user_assets import USER_JOB, due_keys, user_modules
+from .user_assets import USER_JOB, OwnWork, user_modules
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -26,16 +29,23 @@ def execute(run: Run) -> tuple[dict[str, str], list[str]]:
     """
     logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)  # Its tracebacks at Ctrl-C.
     try:
-        with chdir(run.dataset.root):
+        with _as_user_code(run):
             definitions = build_definitions(run)
         with open_instance(run.dataset) as instance, held_open(run.dataset):
             job = definitions.resolve_job_def(JOB)
             job.execute_in_process(_QUIET, instance=instance, tags=process_tag())
-            with chdir(run.dataset.root):
+            with _as_user_code(run):
                 failed = _execute_user_assets(run, definitions, instance)
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
     return failed, user_modules(run.dataset)
+
+
+@contextmanager
+def _as_user_code(run: Run) -> Iterator[None]:
+    """In the dataset's folder, and with what it prints kept out of our JSON."""
+    with chdir(run.dataset.root), redirect_stdout(sys.stderr):
+        yield
 
 
 def _execute_user_assets(
@@ -43,14 +53,18 @@ def _execute_user_assets(
 ) -> dict[str, str]:
     if not definitions.get_repository_def().has_job(USER_JOB):
         return {}
-    job = definitions.resolve_job_def(USER_JOB)
-    keys = list(job.asset_layer.selected_asset_keys)
-    if not (due := due_keys(instance, definitions.resolve_asset_graph(), keys)):
+    own = OwnWork.of(definitions)
+    own = replace(
+        own, assets=[key for key in own.assets if key.to_user_string() not in run.state.stages]
+    )
+    due = own.due(instance, definitions.resolve_asset_graph())
+    if not due and not own.checks:
         return {}
+    job = definitions.resolve_job_def(USER_JOB).get_subset(
+        asset_selection=set(due), asset_check_selection=set(own.all_checks(due))
+    )
     try:
-        result = job.execute_in_process(
-            _QUIET, instance, raise_on_error=False, asset_selection=due, tags=process_tag()
-        )
+        result = job.execute_in_process(_QUIET, instance, raise_on_error=False, tags=process_tag())
     except dg.DagsterInvalidConfigError as error:
         raise NeuromorphError(f"{DEFINITIONS}: {error}") from error
     for event in result.get_asset_materialization_events():
@@ -61,4 +75,10 @@ def _execute_user_assets(
             cause = getattr(event.event_specific_data, "error", None)
             message = (cause.cause or cause).message.strip() if cause else event.message
             failed[str(event.step_key)] = f"in {DEFINITIONS}: {message}"
+    for check in result.get_asset_check_evaluations():
+        name = f"{check.asset_key.to_user_string()}:{check.check_name}"
+        if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
+            failed[name] = f"this check of {DEFINITIONS} did not pass. {check.description or ''}"
+        elif not check.passed:
+            run.notes.append(f"the check {name} of {DEFINITIONS} warns. {check.description or ''}")
     return failed or ({} if result.success else {USER_JOB: "it was interrupted"})

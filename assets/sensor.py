@@ -21,7 +21,7 @@ from .partitions import show_partitions
 from .runs import end_killed_runs, runs_under_way
 from .showing import catch_up
 from .steps import JOB
-from .user_assets import USER_JOB, due_keys
+from .user_assets import USER_JOB, OwnWork
 
 _TICK_SECONDS = 30  # Half of what Dagster allows.
 
@@ -36,9 +36,7 @@ class _Cursor(BaseModel):
     user_assets: str = ""
 
 
-def arrival_sensor(
-    dataset: Dataset, jobs: Sequence[Any], user_keys: Sequence[dg.AssetKey]
-) -> dg.SensorDefinition:
+def arrival_sensor(dataset: Dataset, jobs: Sequence[Any], own: OwnWork) -> dg.SensorDefinition:
     """The sensor for one dataset."""
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=3, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -56,7 +54,7 @@ def arrival_sensor(
         answer = _answer_change(state, provenance, cursor)
         if not isinstance(answer, dg.RunRequest):
             _keep_true(instance, state, provenance, cursor)
-        answer = answer or _answer_user_assets(context, user_keys, cursor)
+        answer = answer or _answer_user_assets(context, own, cursor)
         context.update_cursor(cursor.model_dump_json())
         return answer or dg.SkipReason("Nothing has arrived, and nothing was checked out.")
 
@@ -104,18 +102,26 @@ def _keep_true(
 
 
 def _answer_user_assets(
-    context: dg.SensorEvaluationContext, keys: Sequence[dg.AssetKey], cursor: _Cursor
+    context: dg.SensorEvaluationContext, own: OwnWork, cursor: _Cursor
 ) -> dg.RunRequest | None:
     """Once after each whole run that succeeded, and once after they are edited."""
     last = context.instance.get_runs(dg.RunsFilter(job_name=JOB), limit=1)
-    if not keys or not context.repository_def or not last or not last[0].is_success:
+    if (
+        not (own.assets or own.checks)
+        or not context.repository_def
+        or not last
+        or not last[0].is_success
+    ):
         return None
     graph = context.repository_def.asset_graph
-    occasion = digest_of(
-        [last[0].run_id, [(key.path, graph.get(key).code_version) for key in keys]]
-    )
+    code = [(key.path, graph.get(key).code_version) for key in own.assets]
+    occasion = digest_of([last[0].run_id, code, sorted(map(str, own.checks))])
     if occasion == cursor.user_assets:
         return None
     cursor.user_assets = occasion
-    due = due_keys(context.instance, graph, keys)
-    return dg.RunRequest(job_name=USER_JOB, asset_selection=due) if due else None
+    due = own.due(context.instance, graph)
+    if not due and not own.checks:
+        return None
+    return dg.RunRequest(
+        job_name=USER_JOB, asset_selection=due, asset_check_keys=own.all_checks(due)
+    )

@@ -14,7 +14,7 @@ import psutil
 from filelock import Timeout
 
 from neuromorph.dataset.dagster_home import dagster_home
-from neuromorph.dataset.layout import DEFINITIONS, PARAMS, Dataset
+from neuromorph.dataset.layout import PARAMS, Dataset
 from neuromorph.dataset.lock import locked
 from neuromorph.dataset.params_file import read_parameters
 from neuromorph.errors import NeuromorphError
@@ -74,7 +74,6 @@ def _start(
         "DAGSTER_HOME": str(home),
         "NEUROMORPH_DATASET": json.dumps(resource),
         "PYTHONWARNINGS": "ignore",
-        "PYTHONSAFEPATH": "1",  # The dataset's own folders must not be imported in place of ours.
     }
     # Out of the terminal's reach, so that Ctrl-C arrives once, from us, and not at each child.
     return psutil.Popen(command, cwd=home, env=os.environ | environment, start_new_session=True)
@@ -83,9 +82,9 @@ def _start(
 def _loaded_files(dataset: Dataset) -> list[bytes]:
     """What the definitions are made from."""
     contents = []
-    for name in (PARAMS, DEFINITIONS):
+    for path in (dataset.root / PARAMS, *sorted(dataset.root.glob("*.py"))):
         with suppress(OSError):
-            contents.append((dataset.root / name).read_bytes())
+            contents.append(path.read_bytes())
     return contents
 
 

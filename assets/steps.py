@@ -12,6 +12,7 @@ import dagster as dg
 from neuromorph.dataset.manifest import COHORT
 from neuromorph.dataset.run import Run
 from neuromorph.dataset.stage import Stage, with_ancestors
+from neuromorph.dataset.state import State
 from neuromorph.errors import some_of
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.stages import STAGES
@@ -73,7 +74,8 @@ def _update(context: dg.AssetExecutionContext, run: Run, stage: Stage) -> None:
             run.update(each.name)
     if is_last and not overlap:
         show_partitions(context.instance, run.dataset, lambda: False)
-    if unselected := [each.name for each in needed if each.name not in selected]:
+    confirmed = _confirm_the_rest(run) if is_last and len(run.manifests) < len(STAGES) else []
+    if unselected := [s.name for s in (*needed, *confirmed) if s.name not in selected]:
         made = {name: run.provenance.made[name] for name in unselected}
         catch_up(context.instance, run.state, made, run.manifests.__getitem__)
     if len(run.manifests) == len(STAGES):
@@ -82,6 +84,20 @@ def _update(context: dg.AssetExecutionContext, run: Run, stage: Stage) -> None:
         context.log.info(f"{stage.name} is skipped: {skipped}")
     if moved := list(run.keeper.set_aside.values())[set_aside:]:
         context.log.warning(f"Files of yours were in the way, and are now {some_of(moved)}")
+
+
+def _confirm_the_rest(run: Run) -> list[Stage]:
+    """The stages that this run's results leave up to date, which Dagster would mark as stale."""
+    stale = State(run.dataset, STAGES, run.state.parameters).forecast().stale
+    confirmed = []
+    for name, stage in STAGES.items():
+        follows = stage.upstream and all(
+            earlier.name in run.manifests for earlier in stage.upstream
+        )
+        if follows and name in run.provenance.made and name not in (*stale, *run.manifests):
+            run.update(name)
+            confirmed.append(stage)
+    return confirmed
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.timing import neuromorph, public_data, python, seconds, show
+from benchmarks.timing import moved_copy, neuromorph, public_data, python, seconds, show
 from neuromorph import NeuronShape, init_dataset, pyramidal_neuron, run_dataset
 from neuromorph.workers.pool import Pool
 
@@ -68,7 +68,10 @@ def _replay(pool: Pool, kept: Path, run: Any, tasks: Any, timeout: float) -> Ite
         folder = Path(tempfile.mkdtemp(dir=kept))
         for path in (kept / plan.stage.name / original).iterdir():
             shutil.copyfile(path, folder / (item + path.name.removeprefix(original)))
-        yield (plan, item), replace(results[original], folder=folder)
+        outcome = results[original].outcome
+        if "signature" in outcome.values:  # Or it would be flagged as the copy that it is.
+            outcome = replace(outcome, values={**outcome.values, "signature": f"{item} 0 0 1 1 1"})
+        yield (plan, item), replace(results[original], outcome=outcome, folder=folder)
 
 
 def real_neurons(work: Path, count: int) -> None:
@@ -76,7 +79,7 @@ def real_neurons(work: Path, count: int) -> None:
     root = init_dataset(work / "real", versioned=False).root
     sources = sorted((public_data() / "human_neurons/neurons").iterdir())
     for number in range(count):
-        shutil.copyfile(sources[number % len(sources)], root / f"data/raw/neurons/{number}.ply")
+        moved_copy(sources[number % len(sources)], root / f"data/raw/neurons/{number}.ply", number)
     waits, run = [0.0], Pool.run
 
     def timed(*arguments: object) -> object:

@@ -1,13 +1,12 @@
 """``spine measure`` on 10,000 real spines, against only loading each and one heat-method solve."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
 import potpourri3d
 import trimesh
 
-from benchmarks.timing import neuromorph, public_data, seconds, show
+from benchmarks.timing import moved_copy, neuromorph, public_data, seconds, show
 
 
 def load_and_solve(path: Path) -> None:
@@ -21,7 +20,7 @@ def main(work: Path) -> None:
     sources, paths = sorted(public_data().glob("confocal_spines/spines/*/*")), []
     for number in range(10_000):
         (folder := work / "in" / str(number // 50)).mkdir(parents=True, exist_ok=True)
-        paths.append(shutil.copyfile(sources[number % len(sources)], folder / f"{number}.off"))
+        paths.append(moved_copy(sources[number % len(sources)], folder / f"{number}.off", number))
     neuromorph("spine", "measure", paths[0], "-o", work / "compiled")
     cost = neuromorph("spine", "measure", work / "in", "-o", work / "out")
     ours = 1000 * cost.seconds / len(paths)

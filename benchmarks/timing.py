@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from neuromorph import read_mesh
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -25,6 +27,13 @@ def public_data() -> Path:
     if "NEUROMORPH_TEST_DATA" not in os.environ:
         sys.exit("Set NEUROMORPH_TEST_DATA to the folder of public data: see docs/data.md.")
     return Path(os.environ["NEUROMORPH_TEST_DATA"])
+
+
+def moved_copy(source: Path, target: Path, number: int) -> Path:
+    """A mesh in a place of its own, since a plain copy would be flagged and left out."""
+    mesh = read_mesh(source)
+    mesh.apply_translation([0.01 * number, 0, 0]).export(target)
+    return target
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

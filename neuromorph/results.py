@@ -94,6 +94,9 @@ class Results:
         Give the ``kind`` for the repaired neuron, or where a neuron and a dendrite share an id.
         """
         assets = {"soma": "somas", "neuron": "repaired_meshes", "spines": "repaired_spines"}
+        if kind and kind not in assets:
+            raise NeuromorphError(f"the kind is {kind!r}. Use one of {', '.join(assets)}")
+        item = str(np.asarray(item).item())  # As it comes from .id, too.
         for asset in (assets[each] for each in ([kind] if kind else ["soma", "spines"])):
             name, _, spine = item.partition("/") if asset == "repaired_spines" else (item, "", "")
             if record := read_manifest(self._dataset, asset).items.get(name):

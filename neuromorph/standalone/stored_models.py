@@ -7,6 +7,7 @@ from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
+from neuromorph.io.models import MODEL, load_model
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import ASSIGNMENTS
 from neuromorph.pipeline.cohort_tables import read_included, write_assignments
@@ -28,7 +29,7 @@ def simulate_shapes(
 ) -> Done:
     """One PLY for each shape, and ``simulated.csv``."""
     names = [f"{kind}_{number:05d}" for number in range(1, count + 1)]
-    stored = _model_file(model)
+    stored = _model_file(model, kind)
 
     def plan(inputs: Inputs) -> Task:
         return inputs.task(draw_named, model=stored, kind=kind, names=names, cluster=cluster, k=k)
@@ -42,7 +43,7 @@ def simulate_shapes(
 
 def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None) -> Done:
     """``assignments.csv`` for a table's rows."""
-    stored = _model_file(model)
+    stored = _model_file(model, kind)
     rows = existing(table)
     stage = Stage(
         name="assignments",
@@ -61,19 +62,14 @@ def assign_shapes(kind: str, model: Path, table: Path, out: Path, k: int | None)
     )
 
 
-def _model_file(model: Path) -> Path:
-    path = model if model.is_file() else model / "model.npz"
-    if not path.is_file():
-        from neuromorph.io.models import load_model
-
-        load_model(path.parent)  # It says what to give instead.
-    return path.absolute()
+def _model_file(model: Path, kind: str) -> Path:
+    load_model(model, kind)  # Refuse a wrong one before anything else.
+    return (model if model.is_file() else model / MODEL).absolute()
 
 
 def _assign(
     out: Path, _: Parameters, *, model: Path, kind: str, table: Path, k: int | None
 ) -> Outcome:
-    from neuromorph.io.models import load_model
 
     fitted = load_model(model, kind)
     rows = read_included(table, kind, {})

@@ -29,6 +29,7 @@ _ENVIRONMENT = {
     # What matters comes back as a verdict.
     "PYTHONWARNINGS": "ignore",
     "PYTHONFAULTHANDLER": "",
+    "PYTHONSAFEPATH": "1",  # A dataset's own folders must not be imported in place of ours.
     # glibc would hand each large array back to the system, and fault it in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),

@@ -158,3 +158,24 @@ def test_cluster_and_analyse_spines(run, data, tmp_path):
     )
     assert "continuum" in printed and "one individual for each age" in printed
     assert set(pd.read_csv(tmp_path / "a/rules.csv").cluster) == {1, 2}
+
+
+def test_a_table_s_own_status_is_not_our_verdict(run, data, tmp_path):
+    table = pd.read_csv(data / "human_soma_table/descriptors.csv", index_col=0)
+    table.assign(status=["control", "treated"] * 20).to_csv(tmp_path / "t.csv")
+    assert "40 somas" in run("soma", "model", "t.csv", "--k", 1, "-o", "m")
+    table.assign(status=["ok", "bad"] * 20).to_csv(tmp_path / "t.csv")
+    assert "rename the column" in run("soma", "model", "t.csv", "-o", "m", code=2)
+
+
+def test_a_model_refuses_descriptors_that_were_made_otherwise(run, data, tmp_path):
+    seven = pd.read_csv(data / "human_soma_table/descriptors.csv", index_col=0)
+    five = seven.drop(columns=[c for c in seven if c[-1] in "567" and c != "height5"])
+    five.to_csv(tmp_path / "five.csv")
+    seven.to_csv(tmp_path / "seven.csv")
+    five.rename(columns=lambda c: c.replace("b_", "depth_")).to_csv(tmp_path / "ours.csv")
+    run("soma", "model", "five.csv", "--k", 1, "-o", "m")
+    assert "7 sections" in run("soma", "assign", "m", "seven.csv", "-o", "a", code=2)
+    assert "depth terms" in run("soma", "assign", "m", "ours.csv", "-o", "a", code=2)
+    with pytest.raises(nm.NeuromorphError, match="7 sections"):
+        nm.load_model(tmp_path / "m").assign(seven)

@@ -20,6 +20,7 @@ from sizes import LIMIT
 
 @dg.asset(deps=["somas"])
 def after_somas():
+    print("not JSON")
     assert LIMIT > 0, "no limit"
 
 @dg.asset
@@ -45,13 +46,35 @@ def test_own_assets_run_when_new_edited_or_their_input_changed(tmp_path):
     (root / "definitions.py").write_text(manual_example() + MORE)
     (root / "sizes.py").write_text("LIMIT = 0")
     computed, failed = own(code=1)
-    assert computed == {"from_folder"} and "no limit" in failed["after_somas"]
+    assert computed == {"large_somas", "from_folder"} and "no limit" in failed["after_somas"]
     (root / "sizes.py").write_text("LIMIT = 100")
+    assert own() == ({"large_somas", "after_somas", "from_folder"}, {})
     add_dendrite(root, "d", 0)
-    assert own() == ({"after_somas", "from_folder"}, {})
+    assert own() == ({"from_folder"}, {})
 
     (root / "definitions.py").write_text(manual_example().replace("300", "9000") + MORE)
     assert own() == ({"large_somas"}, {}) and pd.read_csv(root / "large_somas.csv").empty
+
+
+CHECKS = """
+@dg.asset_check(asset="soma_descriptors")
+def typo(soma_descriptors):
+    return soma_descriptors.volum
+
+@dg.asset_check(asset="somas", blocking=True)
+def enough():
+    return dg.AssetCheckResult(passed=False, description="Too few.")
+
+defs = dg.Definitions(assets=[large_somas], asset_checks=[typo, enough])
+"""
+
+
+def test_own_checks_that_fail_are_named_and_stop_nothing_of_ours(tmp_path):
+    (small_dataset(tmp_path, "a") / "definitions.py").write_text(manual_example() + CHECKS)
+    for _ in range(2):
+        failed = nm.run_dataset(tmp_path).failed
+        assert "Too few." in failed["somas:enough"]
+    assert nm.dataset_status(tmp_path).stale == {}
 
 
 @pytest.mark.parametrize(

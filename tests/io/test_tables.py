@@ -55,6 +55,35 @@ def test_excel(tmp_path):
     assert table.text == {"área": list("abcde")}
 
 
+def workbook(path, cells, merged=()):
+    book = openpyxl.Workbook()
+    for row in (["A title"], ["id", "scale", "animal"], ["a", 0.5, "p1"], ["b", *cells]):
+        book.active.append(row)
+    for place in ("A1:C1", *merged):
+        book.active.merge_cells(place)
+    book.save(path / "t.xlsx")
+    return path / "t.xlsx"
+
+
+def test_cells_merged_down_a_column_share_their_value(tmp_path):
+    table = read_table(workbook(tmp_path, [], ["B3:B4", "C3:C4"]), ["scale"])
+    assert list(table.numbers["scale"]) == [0.5, 0.5] and table.text["animal"] == ["p1", "p1"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "merged", "message"),
+    [
+        (["#N/A"], [], "cell B4 holds the error #N/A"),
+        ([1, "#REF!"], [], "cell C4 holds the error #REF!"),
+        (["=B3"], [], "cell B4 is a formula that was never computed"),
+        ([1], ["B4:C4"], "B4:C4 is merged across columns"),
+    ],
+)
+def test_what_a_workbook_does_not_say_is_no_default(tmp_path, cells, merged, message):
+    with pytest.raises(NeuromorphError, match=message):
+        read_table(workbook(tmp_path, cells, merged), ["scale"])
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

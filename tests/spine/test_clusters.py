@@ -105,3 +105,35 @@ def test_simulated_spines_are_like_their_cluster(published):
         )
         rebuilt = (nm.rebuild_spine(row) for _, row in real[::4].iterrows())
         assert length_of(meshes) == pytest.approx(length_of(rebuilt), rel=0.1)
+
+
+def distant_clusters(sizes):
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    centres = rng.uniform(0.2, 0.8, (len(sizes), len(PUBLISHED_COLUMNS)))
+    values = rng.normal(centres[labels], 0.01)
+    return pd.DataFrame(values, columns=list(PUBLISHED_COLUMNS)), labels
+
+
+@pytest.mark.parametrize(
+    ("sizes", "verdict", "modes"),
+    [
+        ([200] * 3, "separate", 3),
+        ([200] * 3 + [7], "undetermined", 3),
+        ([2000, 24], "undetermined", 1),
+    ],
+)
+def test_a_gap_that_cannot_be_tested_is_not_taken_for_none(sizes, verdict, modes):
+    quick = nm.Parameters(spine_clusters={"stability_resamples": 1})
+    found = nm.analyse_separation(*distant_clusters(sizes), parameters=quick)
+    assert (found.verdict, found.modes) == (verdict, modes)
+
+
+def test_a_kept_k_changes_no_other_fit():
+    table, _ = distant_clusters([100] * 4)
+    plain, kept = (
+        nm.cluster_spines(table, nm.Parameters(spine_clusters={"max_k": 3, "keep_k": keep}))
+        for keep in ([], [4])
+    )
+    assert kept.model.k == plain.model.k == 3 and kept.selection[:3] == plain.selection
+    assert len(set(kept.assignments(4)[0])) == 4
