@@ -44,8 +44,9 @@ def test_a_soma_cut_by_the_border_is_for_review(cell, axis, kept):
     assert "border" in cut(voxels).verdict.reason
 
 
-@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("axis", [0, 2])
 def test_two_fused_somas_are_for_review(cell, axis):
+    """Side by side. Shifted along its own length, the human cell leaves no groove to find."""
     voxels, apart = np.moveaxis(cell[0], axis, 0), round(8 / VOXEL)
     first, second = (np.pad(voxels, [ends, (0, 0), (0, 0)]) for ends in ((0, apart), (apart, 0)))
     assert "fused" in cut(first | second).verdict.reason

@@ -1,8 +1,8 @@
 """The numbers in the text of an OBJ, OFF, PLY or STL file, without a loop over its lines."""
 
 import re
-import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,14 +66,11 @@ def ragged(starts: Ints, sizes: Ints) -> Ints:
 
 
 def _numbers(chunk: bytes, expected: int) -> Floats:
-    try:
-        with warnings.catch_warnings(action="error"):  # Older NumPy only warns, and stops early.
-            numbers = np.fromstring(chunk.replace(b",", b"."), sep=" ")
+    with suppress(ValueError):
+        numbers = np.fromstring(chunk.replace(b",", b"."), sep=" ")
         if len(numbers) == expected:
             return numbers
-    except (ValueError, DeprecationWarning):
-        pass
-    return np.array([_number(word) for word in chunk.split()])
+    return np.array([_number(word) for word in chunk.split()])  # Slowly, to name the bad one.
 
 
 def _number(word: bytes) -> float:
