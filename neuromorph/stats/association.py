@@ -136,7 +136,7 @@ def _test_factor(
         return (excess**2 / expected).sum(axis=-2)
 
     rng = np.random.default_rng(parameters.seed)
-    observed = chi2_parts(design.excess)
+    observed = chi2_parts(design.statistic)
     null = np.vstack(list(map(chi2_parts, design.under_the_null(parameters.permutations, rng))))
     test.p_nested = float(share_as_extreme(null.sum(axis=1), observed.sum()))
     for cluster_test, p in zip(by_cluster, share_as_extreme(null, observed), strict=True):
@@ -146,7 +146,8 @@ def _test_factor(
     spread = np.quantile(resampled, [parameters.alpha / 2, 1 - parameters.alpha / 2]) - np.median(
         resampled
     )
-    beyond_chance = observed.sum() - null.sum(axis=1).mean() + np.array([0, *spread])
+    effect = chi2_parts(design.excess).sum()
+    beyond_chance = effect - null.sum(axis=1).mean() + np.array([0, *spread])
     most = design.item_count * (min(expected.shape) - 1)
     test.cramers_v, test.v_low, test.v_high = np.sqrt(np.clip(beyond_chance / most, 0, 1)).tolist()
 

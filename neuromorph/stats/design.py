@@ -11,13 +11,14 @@ from itertools import pairwise
 from math import prod
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.stats.nesting import Nesting, codes_of
 
-_MIN_FLIPPED_DENDRITES = 8  # With fewer, sign flips cannot give a small p.
+_MIN_FLIPPED_DENDRITES = 8  # With fewer, whole dendrites cannot give a small p.
 _MAIN_SHARE = 0.05  # Of the variation. A layer with less cannot make a factor testable.
 _CELLS_AT_ONCE = 2_000_000
 _CELLS_IN_ALL = 400_000_000
@@ -27,18 +28,19 @@ _MIN_DRAWS = 199
 class Design:
     """How a factor with these ``levels`` (codes, one an item) may be relabelled.
 
-    ``excess`` and its random versions are, for each level and column of the response, the sum over
-    that level less what is expected.
+    ``excess`` is, for each level and column of the response, the sum over that level less what is
+    expected. ``statistic`` is what is tested: the same, with units counted by their precision.
     """
 
     def __init__(self, levels: Ints, response: Floats, nesting: Nesting) -> None:
-        layers = list(_layers(levels, response, nesting))
+        layers = list(_layers(levels, response, nesting))[::-1]
         variation = sum(layer.variation for layer in layers)
         self._main = [layer for layer in layers if layer.variation >= _MAIN_SHARE * variation]
         # Two units differ by some amount, with nothing to hold it against.
         self._layers = [layer for layer in layers if layer.count > 2] or layers
         self._weights = _weights(self._layers, response.var(axis=0))
         self.excess = self._combined([layer.excess for layer in self._layers])
+        self.statistic = self._combined([layer.statistic for layer in self._layers])
         is_used = np.any([layer.uses for layer in self._layers], axis=0)
         self.level_sizes = np.bincount(levels[is_used], minlength=levels.max() + 1)
         self.item_count = int(is_used.sum())
@@ -57,7 +59,7 @@ class Design:
         return prod(layer.smallest_p for layer in self._main if layer in self._layers)
 
     def under_the_null(self, draws: int, rng: np.random.Generator) -> Iterator[Floats]:
-        """Batches (b, levels, columns) of the excess after random relabelling."""
+        """Batches (b, levels, columns) of the statistic after random relabelling."""
         for batch in self._batches(draws):
             yield self._combined([layer.relabelled(batch, rng) for layer in self._layers])
 
@@ -81,7 +83,7 @@ class _Shuffled:
     """Units that trade their mix of levels, within their stratum."""
 
     def __init__(
-        self, levels: Ints, response: Floats, units: Ints, strata: Ints, name: str
+        self, levels: Ints, response: Floats, units: Ints, strata: Ints, name: str, weights: Floats
     ) -> None:
         self.description = name
         self.unit_name = name.split()[0]
@@ -101,6 +103,10 @@ class _Shuffled:
         self._mixes = mixes[kept]
         self._sizes = sizes[kept]
         self._totals = _sums(units, response - _means(strata, response))[kept]
+        evened, precisions = _evened(response, weights, units, stratum_of)
+        self._evened = evened[kept]
+        self.item_weights = (precisions / sizes)[units]
+        self.statistic = self._mixes.T @ self._evened
         self.excess = self._mixes.T @ self._totals
 
     @property
@@ -128,17 +134,17 @@ class _Shuffled:
 
     @property
     def null_variance(self) -> Floats:
-        """Of the excess in each column, summed over the levels."""
+        """Of the statistic in each column, summed over the levels."""
         spread = _sums(self._strata, (self._mixes - _means(self._strata, self._mixes)) ** 2)
         return (spread.sum(axis=1) / (np.bincount(self._strata) - 1)) @ _sums(
-            self._strata, self._totals**2
+            self._strata, self._evened**2
         )
 
     def relabelled(self, draws: int, rng: np.random.Generator) -> Floats:
         order = np.tile(np.arange(self.count), (draws, 1))
         for stratum in np.split(order, np.flatnonzero(np.diff(self._strata)) + 1, axis=1):
             rng.permuted(stratum, axis=1, out=stratum)
-        return np.stack([shares[order] @ self._totals for shares in self._mixes.T], axis=1)
+        return np.stack([shares[order] @ self._evened for shares in self._mixes.T], axis=1)
 
     def resampled(self, draws: int, rng: np.random.Generator) -> Floats:
         """Within cells, so that each level keeps its number of units."""
@@ -170,7 +176,7 @@ class _Flipped:
         self.uses = items.uses
         self.variation = items.variation
         self.count = len(self._trends)
-        self.excess = items.excess
+        self.excess = self.statistic = items.excess
         self.smallest_p = 2.0 ** (1 - self.count)
         self.null_variance = (self._trends**2).sum(axis=(0, 1))
 
@@ -186,7 +192,7 @@ _Layer = _Shuffled | _Flipped
 
 
 def _layers(levels: Ints, response: Floats, nesting: Nesting) -> Iterator[_Layer]:
-    """Those in which the factor varies, from the top down."""
+    """Those in which the factor varies, from the bottom up."""
     groupings = {
         "": np.zeros(len(levels), int),
         "individuals": nesting.individuals,
@@ -194,14 +200,38 @@ def _layers(levels: Ints, response: Floats, nesting: Nesting) -> Iterator[_Layer
         "items": np.arange(len(levels)),
     }
     known = [(name, codes) for name, codes in groupings.items() if codes is not None]
-    for (outer, strata), (inner, units) in pairwise(known):
-        layer = _Shuffled(
-            levels, response, units, strata, f"{inner} within {outer}" if outer else inner
-        )
-        if outer == "dendrites" and layer.stratum_count >= _MIN_FLIPPED_DENDRITES:
-            yield _Flipped(layer)
-        elif layer.count:
-            yield layer
+    weights = np.ones(len(levels))
+    for (outer, strata), (inner, units) in reversed(list(pairwise(known))):
+        name = f"{inner} within {outer}" if outer else inner
+        layer = _Shuffled(levels, response, units, strata, name, weights)
+        weights = layer.item_weights
+        if layer.count:
+            can_flip = outer == "dendrites" and strata.max() + 1 >= _MIN_FLIPPED_DENDRITES
+            yield _Flipped(layer) if can_flip else layer
+
+
+def _evened(response: Floats, weights: Floats, units: Ints, strata: Ints) -> tuple[Floats, Floats]:
+    """The units' totals, scaled to vary alike so that they can trade places, and their precisions.
+
+    The layer above ``weights`` its items by those, which keeps the layers uncorrelated.
+    """
+    sizes = np.bincount(units)
+    means = _sums(units, weights[:, None] * response) / np.bincount(units, weights)[:, None]
+    scatter = ((response - means[units]) ** 2).sum() / max(len(units) - len(sizes), 1)
+    noise = (scatter + 1e-12) / sizes
+
+    def residuals(between: float) -> Floats:
+        precisions = 1 / (between + noise)
+        return (means - _means(strata, means, precisions)) * np.sqrt(precisions)[:, None]
+
+    def surplus(between: float) -> float:
+        return (residuals(between) ** 2).sum() - max(len(sizes) - strata.max() - 1, 1)
+
+    # Paule and Mandel's estimate of the variance between units.
+    is_needed = np.ptp(sizes) and surplus(0) > 0
+    between = brentq(surplus, 0, 2 * (means**2).sum()) if is_needed else 0
+    evened = residuals(between) * sizes.mean() / np.mean((between + noise) ** -0.5)
+    return evened - _means(strata, evened), 1 / (between + noise)
 
 
 def _weights(layers: list[_Layer], item_variances: Floats) -> list[Floats]:
@@ -219,7 +249,7 @@ def _sums(groups: Ints, values: Floats) -> Floats:
     return csr_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ values
 
 
-def _means(groups: Ints, values: Floats, weights: Ints | None = None) -> Floats:
+def _means(groups: Ints, values: Floats, weights: Ints | Floats | None = None) -> Floats:
     """For each row, the mean of its group."""
     weighted = values if weights is None else weights[:, None] * values
     return (_sums(groups, weighted) / np.bincount(groups, weights)[:, None])[groups]

@@ -58,7 +58,8 @@ def compare_groups(
         draws = design.under_the_null(
             parameters.permutations, np.random.default_rng(parameters.seed)
         )
-        p_values = share_as_extreme(np.vstack(list(map(explained, draws))), effects).tolist()
+        null = np.vstack(list(map(explained, draws)))
+        p_values = share_as_extreme(null, explained(design.statistic)).tolist()
     return [
         Difference(
             factor.name,

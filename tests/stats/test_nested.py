@@ -80,11 +80,15 @@ def mixed_cohort(seed, design, effect=0.0):
     """A factor that varies both within and between units, which themselves differ."""
     rng = np.random.default_rng(seed)
     dendrites = np.repeat(np.arange(48), rng.integers(10, 50, 48))
+    if design == "a few long dendrites":
+        dendrites = np.repeat(np.arange(48), np.where(np.arange(48) % 8, 20, 150))
     individuals, chance = dendrites // 4, rng.random(len(dendrites))
     treated = {
         "a stray spine": (dendrites % 2 == 1) ^ (np.arange(len(dendrites)) == 0),
         "a stray dendrite": (individuals % 2 == 1) ^ (dendrites == 0),
         "a third of the dendrites": np.where(dendrites % 3, dendrites % 3 == 1, chance < 0.5),
+        "a few long dendrites": dendrites % 8 == 0,
+        "three dendrites": np.where(dendrites > 2, dendrites % 2, chance < 0.5),
         "every level": chance < rng.beta(0.5, 0.5, 48)[dendrites] * (0.4 + 0.6 * (individuals % 2)),
     }[design]
     logits = rng.normal(0, 0.4, (12, 3))[individuals] + rng.normal(0, 0.4, (48, 3))[dendrites]
@@ -100,6 +104,8 @@ def mixed_cohort(seed, design, effect=0.0):
         ("a stray spine", 1.0),
         ("a stray dendrite", 2.0),
         ("a third of the dendrites", 1.0),
+        ("a few long dendrites", 2.0),
+        ("three dendrites", 1.5),
         ("every level", 1.0),
     ],
 )
@@ -130,7 +136,7 @@ def test_one_mislabelled_spine_changes_no_published_verdict(data):
     tests = {test.factor: test for test in after.factors}
     assert [t.verdict for t in after.factors] == [t.verdict for t in before.factors]
     compartment, distance = tests["compartment"], tests["distance_to_soma"]
-    assert (compartment.p_nested, compartment.items, compartment.units) == (0.0001, 7297, 76)
+    assert (compartment.p_nested, compartment.items, compartment.units) == (0.0003, 7297, 76)
     far = metadata.index[metadata.distance_to_soma > 250]
     assert distance.left_out == len(far) > 0
     assert any(f"{len(far):,} items" in note and str(far[0]) in note for note in after.notes)
