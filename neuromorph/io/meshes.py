@@ -29,7 +29,7 @@ _QUICK_LOOKS = {".obj": names_several_objects, ".glb": shows_several_meshes}
 _SIGNATURES = {
     ".ply": rb"(\xef\xbb\xbf)?ply\s",
     ".glb": rb"glTF",
-    ".off": rb"(#.*+\s++)*+[A-Z4]*OFF\s",
+    ".off": rb"(#.*+\s++)*+[A-Z4]*OFF\s++(?=[\d#]|BINARY)",
     ".wrl": rb"#(VRML|Inventor) V\d",
 }
 

@@ -98,6 +98,7 @@ GOOD = {
     "commas.obj": (obj(1.5).replace(".", ","), 3.375),
     "polygons.off": (off(), 1),
     "coloured.off": ("# made here\n" + off("COFF 8 7 12 # counts\n", " 255 0 0 255"), 1),
+    "meshlab.off": (off("NCOFF\n8\n7\n0", " 0 0 1 255 0 0 255"), 1),
     "run_on.off": (f"OFF8 7 0\n{' '.join(map(str, CORNERS.ravel()))}\n{rows(MIXED)}", 1),
     "text.ply": (ply("ascii").replace(b"\n", b"\r\n"), 1),
     "mixed.ply": (ply("binary_little_endian", flag=True), 1),
@@ -177,6 +178,7 @@ def test_a_concave_polygon_keeps_its_area(tmp_path):
         ("a.ply", ply("ascii").replace(b"double", b"real"), "line 'property real x'"),
         ("a.obj", obj().replace("v 1.0 1.0 0.0", "v 1.0 one 0.0"), "'one' where a number"),
         ("a.obj", obj().replace("f 1 4 3 2", "f 1 4"), "fewer than three"),
+        ("a.ply", ply("ascii").replace(b"face 7", b"face 6"), "more numbers than its header"),
         ("a.obj", obj(offset=0), "bad index 0"),
         ("a.obj", "v 0 0 0\ncstype bezier\nsurf 0 1 0 1 1\n", "1 free-form surface"),
     ],
@@ -206,6 +208,9 @@ def test_any_damage_gives_a_mesh_or_a_message(tmp_path_factory, name, where, los
     [
         ("a.obj", f"o left\n{obj(2, -8)}o a/b\n{obj(1, -8)}", ["left", "a_b"]),
         ("a.obj", f"g s\n{obj(2, -8)}g S\n{obj(1, -8)}", ["spine_0", "spine_1"]),
+        ("a.obj", f"o s#1\n{obj(2, -8)}o s#2 # small\n{obj(1, -8)}", ["s_1", "s_2"]),
+        ("a.obj", f"o s\n{obj(2, -8)}o s\n{obj(1, -8)}", ["spine_0", "spine_1"]),
+        ("a.obj", f"o all\ng x\n{obj(2, -8)}g y\n{obj(1, -8)}", ["x", "y"]),
         ("a.obj", obj(face="g {0}\nf {0}"), ["1 4 3 2"]),
         (
             "a.glb",
@@ -214,7 +219,16 @@ def test_any_damage_gives_a_mesh_or_a_message(tmp_path_factory, name, where, los
         ),
         ("a.wrl", VRML + SHAPE * 2, ["spine_0", "spine_1"]),
     ],
-    ids=["objects", "groups", "a group for each face", "nodes", "shapes"],
+    ids=[
+        "objects",
+        "groups",
+        "numbered",
+        "repeated",
+        "grouped",
+        "a group for each face",
+        "nodes",
+        "shapes",
+    ],
 )
 def test_objects_are_apart_unless_they_are_sewn_together(tmp_path, name, content, objects):
     assert list(read_contents(written(tmp_path, name, content)).objects()) == objects

@@ -10,14 +10,18 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.formats.text import Lines, chunks, plain, read_lines
 from neuromorph.io.surfaces import Contents, from_polygons, truncated
 
+_NAMING = re.compile(rb"[\r\n][ \t]*([og])[ \t]+(\S[^\r\n]*)")
 _UNREAD_SOLIDS = {b"surf": "free-form surface", b"call": "included file"}
 _UNREAD_MARKS = {b"l": "line", b"p": "point", b"curv": "curve"}
 
 
 def read_obj(text: bytes) -> Contents:
-    """Its objects are those of its ``o`` lines or, if it has none, of its ``g`` lines."""
+    """Its objects are those of its ``o`` lines or, without several, of its ``g`` lines."""
     if text.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise NeuromorphError("it is UTF-16 text, which is not read. Save it as ASCII or UTF-8")
+    if b"#" in text:  # In a name such as Spine#2, it starts no comment.
+        text = _NAMING.sub(lambda line: re.sub(rb"#(?=\w)", b"_", line[0]), b"\n" + text)
+        text = text.removeprefix(b"\n")
     text = plain(text)
     if b"\\" in text:  # It continues a line, but a name may end in one too.
         text = re.sub(rb"(?<=[\d\s])\\[ \t]*\n", b" ", text)
@@ -29,10 +33,9 @@ def read_obj(text: bytes) -> Contents:
 
 def names_several_objects(text: bytes) -> bool:
     """A quick look, without reading any number."""
-    for keyword in (b"o", b"g"):
-        if names := re.findall(rb"[\r\n][ \t]*%b[ \t]+(\S[^\r\n]*)" % keyword, b"\n" + text):
-            return len(set(names)) > 1
-    return False
+    lines = _NAMING.findall(b"\n" + text)
+    objects = [name for keyword, name in lines if keyword == b"o"]
+    return len(objects) > 1 or len({name for keyword, name in lines if keyword == b"g"}) > 1
 
 
 class _Reader:
@@ -80,22 +83,26 @@ class _Reader:
         self._face_count += len(faces.counts)
 
     def contents(self) -> Contents:
-        starts = [(0, ""), *(self._starts[b"o"] or self._starts[b"g"])]
-        number_of = {name: n for n, name in enumerate(dict.fromkeys(name for _, name in starts))}
+        objects, groups = self._starts[b"o"], self._starts[b"g"]
+        by_group = len(objects) < 2 and len({name for _, name in groups}) > len(objects)
+        starts = [(0, ""), *(groups if by_group else objects)]
+        # A group may be taken up again; an object may not, whatever its name.
+        keys = [(0 if by_group else line, name) for line, (_, name) in enumerate(starts)]
+        number_of = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         lengths = np.diff([start for start, _ in starts], append=self._face_count)
-        owners: Ints = np.repeat([number_of[name] for _, name in starts], lengths)
+        owners: Ints = np.repeat([number_of[key] for key in keys], lengths)
         vertices = np.concatenate(self._vertices)
         corners, sizes = np.concatenate(self._corners), np.concatenate(self._sizes)
         if len(number_of) == 1 or not len(sizes):
-            parts = {"": from_polygons(vertices, corners, sizes, first_index=1)}
+            parts = {(0, ""): from_polygons(vertices, corners, sizes, first_index=1)}
         else:
             order = np.argsort(owners, kind="stable")
             by_corner = corners[np.argsort(np.repeat(owners, sizes), kind="stable")]
             own_sizes = np.split(sizes[order], np.cumsum(np.bincount(owners))[:-1])
             own_corners = np.split(by_corner, np.cumsum([s.sum() for s in own_sizes])[:-1])
             parts = {
-                name: from_polygons(vertices, own, each, first_index=1)
-                for name, own, each in zip(number_of, own_corners, own_sizes, strict=False)
+                key: from_polygons(vertices, own, each, first_index=1)
+                for key, own, each in zip(number_of, own_corners, own_sizes, strict=False)
                 if len(each)
             }
         solids, marks = (
@@ -106,7 +113,7 @@ class _Reader:
             ]
             for kinds in (_UNREAD_SOLIDS, _UNREAD_MARKS)
         )
-        return Contents(list(parts.values()), solids, marks, list(parts))
+        return Contents(list(parts.values()), solids, marks, [name for _, name in parts])
 
     def _whole(self, lines: Lines, chosen: Mask, what: str) -> Lines:
         is_short = np.append(lines.counts < 3, np.ones(chosen.sum() - len(lines.counts), bool))

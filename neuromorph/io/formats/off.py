@@ -9,8 +9,9 @@ from neuromorph.io.formats.text import plain, ragged, read_lines
 from neuromorph.io.limits import check_face_count
 from neuromorph.io.surfaces import Contents, from_polygons, truncated
 
-_HEADER = re.compile(rb"\s*(?:ST)?C?N?(?P<space>4?n?)OFF(?P<binary>\s+BINARY)?", re.I)
-_COUNTS = re.compile(rb"\s*(\d+)\s+(\d+)(?:[ \t]+\d+)?")
+_HEADER = re.compile(rb"\s*(?:ST|C|N){0,3}(?P<space>4?n?)OFF(?P<binary>\s+BINARY)?", re.I)
+_OWN_LINES = "the faces are not one to a line. Export it again"
+_COUNTS = re.compile(rb"\s*(\d+)\s+(\d+)(?:[ \t]+\d+|\s+\d+(?=[ \t]*\n))?")
 
 
 def read_off(text: bytes) -> Contents:
@@ -29,13 +30,19 @@ def read_off(text: bytes) -> Contents:
     values, starts = lines.values, lines.starts
     if len(values) < 3 * vertex_count:
         raise truncated(f"it lacks some of its {vertex_count:,} vertices")
+    # Bare triangles may be parted into lines in any way.
+    if len(values) == 3 * vertex_count + 4 * face_count:
+        rows = values[3 * vertex_count :].reshape(-1, 4)
+        if face_count and (rows[:, 0] == 3).all():
+            vertices = values[: 3 * vertex_count].reshape(-1, 3)
+            return Contents([from_polygons(vertices, rows[:, 1:].ravel(), np.full(face_count, 3))])
     widths = lines.counts[:vertex_count]
     # Plain OFF may also run its coordinates on, any number to a line.
     first = int(np.searchsorted(starts, 3 * vertex_count))
     runs_on = len(starts) - first == face_count and first != vertex_count
     if runs_on or len(widths) < vertex_count or (widths < 3).any():
         if 3 * vertex_count not in (*starts[first : first + 1], len(values)):
-            raise NeuromorphError("a vertex has fewer than three numbers. Export it again")
+            raise NeuromorphError(f"a vertex has fewer than three numbers, or {_OWN_LINES}")
         vertices = values[: 3 * vertex_count].reshape(-1, 3)
     else:
         first = vertex_count
@@ -46,5 +53,5 @@ def read_off(text: bytes) -> Contents:
     if len(starts) < face_count or (is_short[-1:].any() and not text.endswith(b"\n")):
         raise truncated(f"it has {(~is_short).sum():,} of its {face_count:,} faces")
     if is_short.any():
-        raise NeuromorphError("a face has fewer corners than it says. Export it again")
+        raise NeuromorphError(f"a face has fewer corners than it says, or {_OWN_LINES}")
     return Contents([from_polygons(vertices, values[ragged(starts + 1, sizes)], sizes)])

@@ -60,7 +60,7 @@ def read_ply(content: bytes) -> Contents:
 
 
 def read_elements(content: bytes) -> dict[str, Columns]:
-    """Every element that the header declares. Whatever follows them is passed over."""
+    """Every element that the header declares. Bytes after a binary file's last are padding."""
     end = _END.search(content)
     if not end:
         raise truncated("it ends within its header")
@@ -73,6 +73,8 @@ def read_elements(content: bytes) -> dict[str, Columns]:
         if element.name == "face":
             check_face_count(element.count)
         found[element.name], offset = _read_element(element, body, offset, _BYTE_ORDERS[form])
+    if form == "ascii" and offset < len(body):
+        raise NeuromorphError("it holds more numbers than its header declares. Export it again")
     return found
 
 

@@ -77,7 +77,11 @@ class _Walk:
             self._state = replace(state, matrix=state.matrix @ _matrix(node))
         if MARKERS in node.name:
             self._state = replace(self._state, is_marker=True)
-        if node.kind in ("Coordinate", "Coordinate3", "VertexProperty"):
+        if node.kind == "Coordinate4":
+            raise NeuromorphError("it holds Coordinate4, which is not read. Export it in 3D")
+        if node.kind in ("Coordinate", "Coordinate3") or (
+            node.kind == "VertexProperty" and "vertex" in node.values
+        ):
             self._state = replace(state, points=node)
         elif node.kind == "ShapeHints" and node.word("vertexOrdering"):
             self._state = replace(state, clockwise=node.word("vertexOrdering") == "CLOCKWISE")
@@ -87,7 +91,10 @@ class _Walk:
             matrix = state.matrix @ _scaling(_METRES[name] / state.unit)
             self._state = replace(state, matrix=matrix, unit=_METRES[name])
         elif _GEOMETRY.fullmatch(node.kind) or "coordIndex" in node.values:
-            points = node.child("coord") or node.child("vertexProperty") or state.points
+            own = node.child("vertexProperty")  # It may hold only colours.
+            points = node.child("coord") or (
+                own if own and "vertex" in own.values else state.points
+            )
             clockwise = node.word("ccw") == "FALSE" if node.word("ccw") else state.clockwise
             yield replace(state, node=node, points=points, clockwise=clockwise)
         else:
