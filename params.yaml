@@ -64,7 +64,7 @@ soma_cut:
   # Review if the soma fills less of its convex hull.
   min_convexity: 0.85
   # Review, as cut by the image's border, if more of the surface lies in one outer plane.
-  max_flat_share: 0.07
+  max_flat_share: 0.06
   # Review, as two fused somas, if a groove all round is deeper than this share of the radius.
   max_groove_depth: 0.04
   # If the finest ripples raise the area by more, they are taken for steps and smoothed.

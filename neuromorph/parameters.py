@@ -111,7 +111,7 @@ class CutParameters(Section):
     """Review if the soma is longer than this many diameters of its enclosed ball."""
     min_convexity: Share = 0.85
     """Review if the soma fills less of its convex hull."""
-    max_flat_share: Share = 0.07
+    max_flat_share: Share = 0.06
     """Review, as cut by the image's border, if more of the surface lies in one outer plane."""
     max_groove_depth: Share = 0.04
     """Review, as two fused somas, if a groove all round is deeper than this share of the radius."""

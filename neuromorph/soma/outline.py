@@ -15,6 +15,8 @@ from neuromorph.geometry.sampling import vertex_shares
 _FLAT_WITHIN = 0.01
 _BELT_WIDTH = 0.08
 _BELTS_EACH_SIDE = 4  # Of the centre: each part then has over a quarter of the volume.
+_LIP = 0.04  # Of the soma's radius.
+_FACETS_TRIED = 100
 _BELT_DIRECTIONS = 500
 _BRIDGED_SHARE = 0.1  # Of a groove, which lumps and dendrites may fill.
 
@@ -30,8 +32,16 @@ def flat_share_and_groove(vertices: Floats, faces: Ints, measured: Mask) -> tupl
     points = ball[measured]
     hull = ConvexHull(points, qhull_options="QJ")
     under_facets = -(points @ hull.equations[:, :3].T + hull.equations[:, 3])
-    flat = vertex_shares(ball, faces)[measured] @ (under_facets < _FLAT_WITHIN)
-    return float(flat.max()), _deepest_groove(points, under_facets.min(axis=1))
+    flat = _flat_share(vertex_shares(ball, faces)[measured], under_facets)
+    return flat, _deepest_groove(points, under_facets.min(axis=1))
+
+
+def _flat_share(shares: Floats, under_facets: Floats) -> float:
+    """Noise, or the lip that smoothing leaves on an edge, holds the hull a little off a face."""
+    tops = np.arange(0, _LIP, _FLAT_WITHIN / 4)
+    fullest = np.argsort(-shares @ (under_facets < _LIP), kind="stable")[:_FACETS_TRIED]
+    depths = under_facets[:, fullest] - tops[:, None, None]
+    return float((shares @ ((depths > -1e-6) & (depths < _FLAT_WITHIN))).max())
 
 
 def _deepest_groove(points: Floats, depths: Floats) -> float:

@@ -36,7 +36,7 @@ def cell(request):
     return voxels_of(mesh, soma.center_mass), soma
 
 
-@pytest.mark.parametrize(("axis", "kept"), [(0, 0.0), (1, 0.55), (2, 0.55)])
+@pytest.mark.parametrize(("axis", "kept"), [(0, 0.0), (1, 0.55), (2, 0.55), (2, 0.2)])
 def test_a_soma_cut_by_the_border_is_for_review(cell, axis, kept):
     voxels, soma = cell[0].copy(), cell[1]
     reach = (soma.vertices - soma.center_mass)[:, axis].max()
