@@ -43,7 +43,7 @@ class State:
         self._retry = stages if retry is None else retry
         self._standalone = standalone
         self._stored: dict[str, Manifest] = {}
-        self._plans: dict[str, tuple[dict[str, Manifest], StagePlan]] = {}
+        self._plans: dict[str, tuple[object, StagePlan]] = {}
 
     def stored(self, asset: str) -> Manifest:
         """An asset's manifest, as it was before this run."""
@@ -69,11 +69,13 @@ class State:
     def plan(self, stage: Stage, manifests: dict[str, Manifest]) -> StagePlan:
         """A stage's work, given the manifests of those before it."""
         upstream = {earlier.name: manifests[earlier.name] for earlier in stage.upstream}
-        if stage.name not in self._plans or self._plans[stage.name][0] != upstream:
+        # A forecast knows some manifests before they are written, but not their files' hashes.
+        basis = upstream, list(map(self.version, upstream))
+        if stage.name not in self._plans or self._plans[stage.name][0] != basis:
             parameters = stage.own_parameters(self.parameters)
             inputs = Inputs(self.dataset, parameters, upstream, self.digests, self._standalone)
             plan = StagePlan(stage, inputs, self.stored(stage.name), stage.name in self._retry)
-            self._plans[stage.name] = (upstream, plan)
+            self._plans[stage.name] = (basis, plan)
         return self._plans[stage.name][1]
 
     def forecast(self, only_inputs: bool = False) -> Forecast:

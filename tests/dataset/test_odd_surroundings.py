@@ -16,8 +16,8 @@ LATIN_1 = os.fsdecode("café".encode("latin-1"))
 
 def test_names_that_cannot_be_used_fail_alone(tmp_path):
     root = small_dataset(tmp_path, "a")
-    for name in (LATIN_1, "n" * 246, "n" * 243):
-        add_neuron(root, name, 0)
+    for seed, name in enumerate((LATIN_1, "n" * 246, "n" * 243), 1):
+        add_neuron(root, name, seed)
         add_dendrite(root, f"d{name[1:]}", 0)
     add_dendrite(root, "d", 1)
     (root / "data/raw/spines/d/s0.ply").rename(root / f"data/raw/spines/d/{LATIN_1}.ply")

@@ -93,12 +93,13 @@ def test_the_ui_shows_what_status_says(root, installed):
         wait_until(lambda: ui.stale() == {"somas", "report"})
         page.goto(f"{ui.address}/assets/somas")
         page.get_by_text("Unsynced").first.wait_for()
-        page.get_by_test_id("materialize-button").click()
+        page.get_by_role("button", name="Materialize").first.click()
         wait_until(lambda: ui.statuses("__ASSET_JOB") == ["SUCCESS"])
         ui.let_the_sensor_look()
         assert len(ui.runs("update")) == 2
-        assert "somas" not in ui.stale() and "soma_descriptors" in ui.stale()
-        assert ui.stale() <= dataset_status(root).stale.keys()
+        # Dagster marks all that read the new version; a run finds which of their items it touches.
+        assert ui.stale() == {"soma_descriptors", "soma_previews", "soma_validation", "report"}
+        assert {"soma_descriptors", "report"} <= dataset_status(root).stale.keys()
 
 
 def test_runs_that_are_terminated_killed_or_interrupted(root):
