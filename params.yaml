@@ -105,20 +105,28 @@ spine_repair:
 spine_shape:
   # Review a spine smaller than this, in µm³.
   min_volume: 0.002
+  # Review a spine whose neck is thinner than this, in µm: the mesh is pinched there.
+  min_neck: 0.02
+  # A spine is drawn out by blur if its neck is this much deeper than it is wide, in µm.
+  min_blur: 0.2
+  # Review a blurred spine that climbs along the blur more steeply than this, in degrees.
+  max_blur_elevation: 55.0
+  # Review, as two-headed, if a second head has this share of the first one's diameter.
+  second_head: 0.5
+  # Review, as clipped, if an outer plane other than the base takes this share of the area.
+  max_clipped_share: 0.01
   # Review, as branched, if a second tip stands this far clear of the fork, in µm.
   branch_length: 0.5
   # And at least this many times its own thickness.
   branch_widths: 2.0
-  # A mushroom's head is at least this many times as wide as its neck, and it is large.
-  mushroom_ratio: 1.9
-  # It is large if its head is this wide, in µm.
-  mushroom_head: 0.5
-  # Or if its volume over its length is this much, in µm².
-  mushroom_section: 0.35
-  # Any other spine is stubby if it is at most this many times as long as it is wide.
-  stubby_ratio: 1.6
-  # The rest are thin, or filopodia if longer than this, in µm.
-  filopodium_length: 2.0
+  # Log odds of mushroom against thin: the weights of log length, log head, log neck and 1.
+  mushroom_odds: [-5.3, 10.1, -2.6, 5.1]
+  # The same for stubby.
+  stubby_odds: [-7.8, -16.9, 24.8, 7.3]
+  # A thin spine is a filopodium if its length is over this many times its head's width.
+  filopodium_ratio: 6.0
+  # And its head is no wider than this, in µm.
+  filopodium_head: 0.3
 
 # Learning the spatial Bayesian network.
 soma_network:

@@ -12,6 +12,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
 Ks = Annotated[int, Field(ge=1, le=50)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Weights = tuple[float, float, float, float]
 
 
 class Section(BaseModel):
@@ -152,20 +153,28 @@ class SpineShapeParameters(Section):
 
     min_volume: Positive = 0.002
     """Review a spine smaller than this, in µm³."""
+    min_neck: Positive = 0.02
+    """Review a spine whose neck is thinner than this, in µm: the mesh is pinched there."""
+    min_blur: Positive = 0.2
+    """A spine is drawn out by blur if its neck is this much deeper than it is wide, in µm."""
+    max_blur_elevation: Annotated[float, Field(gt=0, le=90)] = 55.0
+    """Review a blurred spine that climbs along the blur more steeply than this, in degrees."""
+    second_head: Share = 0.5
+    """Review, as two-headed, if a second head has this share of the first one's diameter."""
+    max_clipped_share: Share = 0.01
+    """Review, as clipped, if an outer plane other than the base takes this share of the area."""
     branch_length: Positive = 0.5
     """Review, as branched, if a second tip stands this far clear of the fork, in µm."""
     branch_widths: Positive = 2.0
     """And at least this many times its own thickness."""
-    mushroom_ratio: Positive = 1.9
-    """A mushroom's head is at least this many times as wide as its neck, and it is large."""
-    mushroom_head: Positive = 0.5
-    """It is large if its head is this wide, in µm."""
-    mushroom_section: Positive = 0.35
-    """Or if its volume over its length is this much, in µm²."""
-    stubby_ratio: Positive = 1.6
-    """Any other spine is stubby if it is at most this many times as long as it is wide."""
-    filopodium_length: Positive = 2.0
-    """The rest are thin, or filopodia if longer than this, in µm."""
+    mushroom_odds: Weights = (-5.3, 10.1, -2.6, 5.1)
+    """Log odds of mushroom against thin: the weights of log length, log head, log neck and 1."""
+    stubby_odds: Weights = (-7.8, -16.9, 24.8, 7.3)
+    """The same for stubby."""
+    filopodium_ratio: Positive = 6.0
+    """A thin spine is a filopodium if its length is over this many times its head's width."""
+    filopodium_head: Positive = 0.3
+    """And its head is no wider than this, in µm."""
 
 
 class NetworkParameters(Section):

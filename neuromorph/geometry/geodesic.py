@@ -62,6 +62,8 @@ def _propagate(starts: Ints, twins: Ints, lengths: Floats, distances: Floats, ri
 
     def offer(edge: int, low: float, high: float, x: float, y: float, offset: float) -> None:
         least, step = np.inf, lengths[edge] / counts[edge]
+        # A sliver may throw a beam far off its edge, or to infinity.
+        low, high = max(low, 0.0), min(high, lengths[edge])
         if y < 0 and low < high and step > 0:
             left = following(following(edge))
             apex_x, apex_y = _apex(lengths[edge], lengths[left], lengths[following(edge)])

@@ -8,7 +8,7 @@ from igl import point_mesh_squared_distance
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.compiled import compiled
-from neuromorph.geometry.vectors import cross, dot, norms
+from neuromorph.geometry.vectors import cross, dot, norms, unit
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,30 @@ class HalfEdgeMesh:
         """The volume inside; negative if the surface is wound inside out."""
         return float(dot(self.vector_areas, self.centroids - self.vertices[0]).sum() / 3)
 
+    @cached_property
+    def covariance(self) -> Floats:
+        """The surface's second moments about its centre of area, however it is triangulated."""
+        origin, weights = self.centre_of(), self.areas / self.areas.sum()
+        corners, centroids = self.corners - origin, self.centroids - origin
+        spread = ((corners.mT * weights) @ corners).sum(axis=0) / 12
+        return spread + 0.75 * (centroids.T * weights) @ centroids
+
+    @cached_property
+    def principal_axes(self) -> Floats:
+        """As columns, the longest last. They turn with the mesh: each points to its long tail."""
+        axes = np.linalg.eigh(self.covariance)[1]
+        offsets = (self.centroids - self.centre_of()) @ axes
+        return axes * np.where(self.areas @ (offsets * offsets * offsets) < 0, -1, 1)
+
     def pieces(self) -> Ints:
         """For each face, the first face of the piece that edges connect it to."""
         return _pieces(self.twins)
+
+    def facets(self) -> Ints:
+        """For each face, the first face of the plane facet that it is part of."""
+        normals = unit(self.vector_areas)
+        is_coplanar = dot(np.repeat(normals, 3, axis=0), normals[self.twins // 3]) > 1 - 1e-5
+        return _pieces(np.where(is_coplanar, self.twins, -1))
 
     def nearest(self, point: Floats) -> tuple[int, Floats]:
         """The face nearest a point, and the nearest point on it."""

@@ -8,6 +8,7 @@ from embreex.rtcore_scene import EmbreeScene
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints
+from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.vectors import perpendiculars, unit
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -26,7 +27,7 @@ class Hits:
 class RayCaster:
     """Finds where rays first meet a mesh, from either side of its faces."""
 
-    def __init__(self, mesh: Trimesh) -> None:
+    def __init__(self, mesh: Trimesh | HalfEdgeMesh) -> None:
         vertices = np.asarray(mesh.vertices)
         # Embree works in float32, which is too coarse far from the origin.
         self._origin = np.median(vertices[:: 1 + len(vertices) // 1000], axis=0)

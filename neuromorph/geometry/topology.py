@@ -34,6 +34,25 @@ def rim_edges(faces: Ints) -> Mask:
     return rim
 
 
+def without_fins(vertices: Floats, faces: Ints) -> Ints:
+    """The faces, less those that bound nothing: pairs back to back, and any with an empty edge.
+
+    Mesh repairs leave them, and rounding alone would decide which way they face. The seams that
+    they leave open can be welded.
+    """
+    order = np.lexsort(vertices.T)
+    is_new = np.diff(vertices[order], axis=0, prepend=np.nan).any(axis=1)
+    places = np.empty(len(vertices), np.int64)
+    places[order] = np.cumsum(is_new) - 1
+    if is_new.all() or not is_closed(faces):
+        return faces
+    a, b, c = places[faces].T
+    turns = np.sign(b - a) * np.sign(c - b) * np.sign(c - a)
+    ordered = np.sort(places[faces], axis=1)
+    triangles = np.unique(ordered @ len(vertices) ** np.arange(3), return_inverse=True)[1]
+    return faces[(turns != 0) & (np.bincount(triangles, turns)[triangles] != 0)]
+
+
 def weld_seams(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
     """Join faces whose open edges meet, as loose triangles do, and drop unused vertices.
 

@@ -8,15 +8,20 @@ from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.geodesic import geodesic_distances
 from neuromorph.geometry.halfedges import HalfEdgeMesh
+from neuromorph.geometry.levels import side_peaks
+from neuromorph.geometry.measures import volume_moments
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineRepairParameters
-from neuromorph.spine.cap import Cap, find_cap
+from neuromorph.spine.blur import drawn_out_along
+from neuromorph.spine.cap import Cap, find_cap, lies_at_an_end
 from neuromorph.spine.profile import trace_profile
 
 _UNCLEAR = "its two ends cannot be told apart; give its insertion point or its dendrite's surface"
 _PLAUSIBLE_CAP = 2.5  # Points below the sure score.
 _MIN_RIM_SHARE = 0.002
-_CLEAR_HEAD = 1.6
+_CLEAR_HEAD = 1.35
+_SAME_END = 0.15
+_THIRD_END = 0.03  # Of the length.
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,10 @@ def base_at(
             return Base(point, lid, source)
     cap = find_cap(mesh, near=point)
     is_cap = (
-        cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP and lies_there(cap.faces)
+        cap
+        and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP
+        and lies_at_an_end(mesh, cap.faces)
+        and lies_there(cap.faces)
     )
     return Base(point, cap.faces if cap and is_cap else None, source)
 
@@ -59,9 +67,6 @@ def base_at(
 def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters) -> Base:
     """From the spine alone: an open rim, else the cap on a cut, else the thin end."""
     cap, holes = find_cap(mesh), _largest_first(mesh, lids)
-    sure = bool(
-        cap and cap.score >= parameters.min_cap_score and cap.lead >= parameters.min_cap_lead
-    )
     if holes:
         areas = [mesh.areas[hole].sum() for hole in holes[:2]]
         base = Base(mesh.centre_of(holes[0]), holes[0], "rim")
@@ -69,18 +74,30 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
         # A torn tip leaves a rim too, so a cap at the other end, or a head under it, casts doubt.
         rival = _closed_cap_elsewhere(mesh, cap, holes[0], parameters)
         return replace(base, doubt=_UNCLEAR if two_rims or rival else "")
-    if cap and sure:
-        return Base(mesh.centre_of(cap.faces), cap.faces, "cap")
+    least = parameters.min_cap_score
+    if not (cap and cap.score >= least - _PLAUSIBLE_CAP and lies_at_an_end(mesh, cap.faces)):
+        return _thin_end(mesh)
+    base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
+    leads = cap.lead >= parameters.min_cap_lead
+    if cap.score >= least > cap.rival and (leads or _has_its_bulk_beyond(mesh, base.point)):
+        return base
     thin_end = _thin_end(mesh)
-    if cap and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP:
-        base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
-        if thin_end.doubt:
-            return replace(base, doubt=_UNCLEAR)
-        agree = (
-            norms(base.point - thin_end.point) < 0.25 * norms(mesh.vertices - thin_end.point).max()
-        )
-        return base if agree else replace(thin_end, doubt=_UNCLEAR)
-    return thin_end
+    if thin_end.doubt:
+        return replace(base, doubt=_UNCLEAR)
+    if norms(base.point - thin_end.point) < _SAME_END * norms(mesh.vertices - base.point).max():
+        return base
+    # A cap that barely beats one at the other end, as a voxel's step does, says nothing.
+    return replace(thin_end, doubt=_UNCLEAR) if leads else thin_end
+
+
+def _has_its_bulk_beyond(mesh: HalfEdgeMesh, base: Floats) -> bool:
+    """Whether a blurred spine is heavier in the far half of its outline, as one with a head is."""
+    axis = drawn_out_along(mesh.vector_areas)
+    if axis is None:
+        return False
+    bulk = volume_moments(mesh.vertices, mesh.faces)[0] - base
+    bulk -= (bulk @ axis) * axis
+    return bool(bulk @ bulk > ((mesh.vertices - base) @ bulk).max() / 2)
 
 
 def _closed_cap_elsewhere(
@@ -111,12 +128,19 @@ def _thin_end(mesh: HalfEdgeMesh) -> Base:
         profile = trace_profile(mesh, ends[2], None)
     except NeuromorphError:
         return Base(ends[2], None, "shape", _UNCLEAR)
-    girths, third = np.sqrt(profile.rings.semi_axes.prod(axis=1)), len(profile.widths) * 2 // 5
-    near, far = girths[:third].max(), girths[-third:].max()
+    part = len(profile.widths) * 2 // 5
+    near, far = profile.widths[:part].max(), profile.widths[-part:].max()
     start = ends[2] if near < far else ends[1]
-    profile = profile if near < far else trace_profile(mesh, start, None)
-    neck, head = profile.neck_and_head
-    clear = max(near, far) > _CLEAR_HEAD * min(near, far) and head > neck
-    # The blur along Z makes long, tapering ends too, but flat ones.
-    is_round = np.median(profile.rings.semi_axes[:, 1] / profile.rings.semi_axes[:, 0]) > 0.6
-    return Base(start, None, "shape", "" if clear and is_round else _UNCLEAR)
+    # Blur makes long, tapering ends too, but the surface of its thicker end faces only sideways.
+    shares = profile.distances[profile.mesh.faces[:, 0]] / profile.distances.max()
+    head = profile.mesh.vector_areas[np.abs(shares - (near < far)) < 0.5]
+    is_clear = max(near, far) > _CLEAR_HEAD * min(near, far) and drawn_out_along(head) is None
+    return Base(start, None, "shape", "" if is_clear and not _forks(mesh, start) else _UNCLEAR)
+
+
+def _forks(mesh: HalfEdgeMesh, start: Floats) -> bool:
+    """Whether a third end leaves the half nearest this one, and so could as well be the base."""
+    distances = geodesic_distances(mesh, None, start)
+    peaks, forks = side_peaks(mesh, distances)
+    length = distances.max()
+    return bool(((forks < length / 2) & (distances[peaks] - forks > _THIRD_END * length)).any())

@@ -7,26 +7,35 @@ import numpy as np
 from neuromorph.arrays import Floats, Mask
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.patches import Patches, merge_patches
-from neuromorph.geometry.vectors import dot, norms
+from neuromorph.geometry.vectors import dot, norms, unit
+from neuromorph.spine.blur import drawn_out_along
 
 _AREA_SHARES = (0.003, 0.55)
 _MIN_SHARPNESS = 0.25
 _COARSE = 0.7  # A facet with twice the median perimeter.
 _MIN_FLATNESS = 0.35
+_END_ON = 0.7
+_PLANE = 0.9995
 _MAX_STRETCH = 6.0  # More would flatten the head of a long spine into a lens.
 _HINT_WEIGHT = 3.0
 _MAX_CANDIDATES = 300
+_AT_END = 0.9  # Of the spine's extent.
+_TALL_CAP = 4.0  # Its height over its width.
+_FLAT_CUT = 0.6
 
 
 @dataclass(frozen=True)
 class Cap:
-    """The best candidate's ``faces`` and ``score``, and its ``lead`` over any facing the
-    other way.
+    """The best candidate's ``faces`` and ``score``, and its ``lead`` over any facing the other way.
+
+    A plane, or a patch that faces along the blur, may be where the image or the light ends.
+    For those, ``rival`` is the best score elsewhere.
     """
 
     faces: Mask
     score: float
     lead: float
+    rival: float
 
 
 def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
@@ -62,12 +71,30 @@ def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
     best = int(merits.argmax())
     lead = merits[best] - merits[normals @ normals[best] < 0].max(initial=-np.inf)
     faces = _with_its_pleats(round_mesh, patches, candidates[best])
-    return Cap(faces, float(scores[best]), float(lead))
+    axis, facing = drawn_out_along(mesh.vector_areas), unit(mesh.vector_areas[faces].sum(axis=0))
+    is_end_on = axis is not None and abs(axis @ facing) > _END_ON
+    may_be_border = is_end_on or patches.flatness[candidates[best]] > _PLANE
+    elsewhere = (normals @ normals[best] < 0.5) & may_be_border
+    return Cap(faces, float(scores[best]), float(lead), scores[elsewhere].max(initial=-np.inf))
+
+
+def lies_at_an_end(mesh: HalfEdgeMesh, cap: Mask) -> bool:
+    """Whether a patch can be a cut across the spine, and is not just part of its side."""
+    area, centre = norms(mesh.vector_areas[cap].sum(axis=0)), mesh.centre_of(cap)
+    far = mesh.vertices[norms(mesh.vertices - centre).argmax()]
+    reach = _AT_END * norms(mesh.vertices - far).max()
+    corners = mesh.corners[:, cap].reshape(-1, 3)
+    if (axis := drawn_out_along(mesh.vector_areas)) is not None:
+        # Blur makes a spine taller than it is long, and then its cut is as tall as its side.
+        is_tall = np.ptp(corners @ axis) ** 2 > _TALL_CAP * area
+        return bool(is_tall or norms(corners - far).max() > reach)
+    is_flat = area > _FLAT_CUT * mesh.areas[cap].sum()
+    return bool(is_flat and norms(centre - far) + np.sqrt(area / np.pi) > reach)
 
 
 def _are_discs(patches: Patches) -> Mask:
     """Patches as flat as a plane cut, and rounder than any triangle or rectangle."""
-    return (patches.flatness > 0.9995) & (patches.roundness > 0.8)
+    return (patches.flatness > _PLANE) & (patches.roundness > 0.8)
 
 
 def _with_its_pleats(mesh: HalfEdgeMesh, patches: Patches, patch: int) -> Mask:
@@ -85,9 +112,6 @@ def _whitening(mesh: HalfEdgeMesh) -> tuple[Floats, Floats]:
 
     A confocal microscope draws a spine out along Z, until its top and bottom are sharp as a rim.
     """
-    origin, weights = mesh.centre_of(), mesh.areas / mesh.areas.sum()
-    corners, centroids = mesh.corners - origin, mesh.centroids - origin
-    covariance = ((corners.mT * weights) @ corners).sum(axis=0) / 12
-    covariance += 0.75 * (centroids.T * weights) @ centroids
-    variances, axes = np.linalg.eigh(covariance)
-    return origin, (axes / np.sqrt(np.maximum(variances, variances[-1] / _MAX_STRETCH**2))) @ axes.T
+    variances, axes = np.linalg.eigh(mesh.covariance)
+    spreads = np.sqrt(np.maximum(variances, variances[-1] / _MAX_STRETCH**2))
+    return mesh.centre_of(), (axes / spreads) @ axes.T

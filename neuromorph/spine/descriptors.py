@@ -15,9 +15,9 @@ from neuromorph.spine.profile import STEPS, Profile
 _BOUNDS = slice(STEPS - 1, -1, STEPS)  # The levels that part the sections.
 
 
-def ring_descriptors(mesh: HalfEdgeMesh, profile: Profile, volume: float) -> dict[str, float]:
+def ring_descriptors(profile: Profile, volume: float) -> dict[str, float]:
     """The published descriptors, and each section's area."""
-    stack = profile.stack.posed()
+    mesh, stack = profile.mesh, profile.stack.posed()
     headings = unit(stack.sections)
     x, y = perpendiculars(headings[:-1])
     major, minor = stack.semi_axes.T
@@ -52,5 +52,5 @@ def _section_hulls(mesh: HalfEdgeMesh, profile: Profile) -> Floats:
             [mesh.vertices[section_of == section], *bounds[max(section - 1, 0) : section + 1]]
         )
         with suppress(QhullError):  # A flat section has no volume.
-            volumes[section] = ConvexHull(points - points[0]).volume
+            volumes[section] = ConvexHull(points - points[0], qhull_options="Q5").volume
     return volumes

@@ -8,9 +8,13 @@ from trimesh import Trimesh
 
 from neuromorph.errors import NeuromorphError
 from neuromorph.parameters import Parameters, SpineShapeParameters
-from neuromorph.spine.anatomy import is_branched, measure_anatomy, shape_class
+from neuromorph.spine.anatomy import measure_anatomy
+from neuromorph.spine.axis import trace_axis
+from neuromorph.spine.calipers import Calipers
+from neuromorph.spine.classes import shape_class
 from neuromorph.spine.dendrite import in_micrometres, seek_bases
 from neuromorph.spine.descriptors import ring_descriptors
+from neuromorph.spine.flaws import doubts_on_shape
 from neuromorph.spine.profile import trace_profile
 from neuromorph.spine.repair import RepairedSpine, repair_spine
 from neuromorph.units import Scale, scale_of
@@ -64,8 +68,10 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     """Measure a repaired spine."""
     mesh, base = spine.mesh, spine.base
     profile = trace_profile(mesh, base.point, base.faces)
-    anatomy = measure_anatomy(mesh, profile, mesh.volume)
-    descriptors = ring_descriptors(mesh, profile, mesh.volume)
+    calipers = Calipers(mesh)
+    axis = trace_axis(mesh, calipers, base.point, profile.rings.skeleton[-1], rules)
+    anatomy = measure_anatomy(axis, calipers, mesh.volume)
+    descriptors = ring_descriptors(profile, mesh.volume)
     measures = {
         **vars(anatomy),
         "volume": mesh.volume,
@@ -77,14 +83,13 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     doubts = [spine.doubt]
     if mesh.volume < rules.min_volume or len(mesh.faces) < _MIN_FACES:
         doubts.append(f"it is tiny: {mesh.volume:.2g} µm³ in {len(mesh.faces)} faces")
-    if is_branched(mesh, profile, rules):
-        doubts.append("it is branched, and its rings span both branches")
+    doubts += doubts_on_shape(base, profile, axis, calipers, anatomy, rules)
     return Spine(
         spine,
         {
             **dict(zip(("base_x", "base_y", "base_z"), base.point.tolist(), strict=True)),
             **measures,
-            "shape_class": shape_class(anatomy, profile, mesh.volume, rules),
+            "shape_class": shape_class(anatomy, rules),
             "base_source": base.source,
             "repair": spine.repair,
             "fragmentation": spine.fragmentation,

@@ -10,7 +10,7 @@ from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.measures import signed_volume
-from neuromorph.geometry.topology import close_holes, compact, weld_seams
+from neuromorph.geometry.topology import close_holes, compact, is_closed, weld_seams, without_fins
 from neuromorph.geometry.validity import check_surface, extent
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineRepairParameters
@@ -108,13 +108,16 @@ def _closed(spine: Trimesh, scale: Scale) -> tuple[HalfEdgeMesh, Ints]:
             f"it has {len(faces):,} faces, past the limit of "
             f"{MAX_SPINE_FACES:,} for a spine. Decimate it"
         )
+    faces = without_fins(vertices, faces)
     mesh = HalfEdgeMesh.of(vertices, faces)
-    if not mesh.areas.any():
-        raise NeuromorphError("it is degenerate: its faces have no area")
+    if not (len(faces) and mesh.areas.any()):
+        raise NeuromorphError("it is degenerate: its faces have no area, or enclose no volume")
     check_size("the spine's extent", extent(vertices[faces[:, 0]]), PLAUSIBLE_SPINE_SIZE, scale)
     if mesh.twins.min() >= 0:
         return mesh, np.full(len(faces), -1)
     vertices, faces = weld_seams(vertices, faces)
+    if is_closed(faces):
+        return HalfEdgeMesh.of(vertices, faces), np.full(len(faces), -1)
     mesh = HalfEdgeMesh.of(*close_holes(vertices, igl.bfs_orient(faces)[0]))
     return mesh, np.maximum(mesh.faces[:, 2] - len(vertices), -1)
 

@@ -12,6 +12,7 @@ from neuromorph.geometry.topology import is_closed, keep_faces, weld_seams
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
 from neuromorph.spine.dendrite import bases_on_dendrite
 from neuromorph.synthetic.solids import Grid
+from tests.spine.raters import class_agreement
 
 SIZES = ("length", "head_diameter", "neck_diameter")
 
@@ -183,6 +184,18 @@ def test_real_spines_alone(confocal, subdivided):
     assert np.mean(errors <= 0.25) >= 0.9 and errors[ok].max() < 0.75
     agrees = found.shape_class.replace("filopodia", "thin") == confocal.consensus3
     assert agrees[confocal.consensus3.notna()].mean() >= 0.8
+
+
+def test_real_heads_fit_their_outline_and_classes_hold_on_other_dendrites(confocal):
+    spines = [nm.measure_spine(mesh) for mesh in confocal.mesh]
+    found = pd.DataFrame([spine.descriptors for spine in spines], confocal.index)
+    assert np.mean([spine.verdict.status == "ok" for spine in spines]) >= 0.935
+    angles = np.radians(np.arange(180))
+    across = np.array([np.cos(angles), np.sin(angles)])
+    outlines = [np.ptp(mesh.vertices[:, :2] @ across, axis=0).min() for mesh in confocal.mesh]
+    assert (found.head_diameter <= outlines).all()
+    assert class_agreement(found, confocal.consensus3) >= 0.82
+    assert (found.shape_class[confocal.consensus == "filopodia"] == "filopodia").mean() > 0.5
 
 
 def test_real_bases_from_the_dendrite(data, confocal):
