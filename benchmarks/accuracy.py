@@ -8,6 +8,8 @@ from trimesh import Trimesh
 import neuromorph as nm
 from benchmarks.timing import public_data, show
 from neuromorph.spine.explain import mean_f1
+from tests.spine.phantoms import KINDS, MESHINGS, phantom
+from tests.spine.raters import class_agreement
 
 
 def somas() -> None:
@@ -60,14 +62,31 @@ def spines() -> None:
         lengths = found.length if lengths is None else lengths
         errors = np.linalg.norm(found[axes] - truth[axes], axis=1) / lengths
         across = np.linalg.norm(found[axes[:2]] - truth[axes[:2]], axis=1) / lengths
-        agrees = (found.shape_class.replace("filopodia", "thin") == truth.consensus3)[
-            truth.consensus3.notna()
-        ]
         figures = (
             f"{ok.mean():.0%}, {np.mean(errors <= 0.25):.0%}, "
-            f"{np.sum(across[ok] > 0.5)}, {agrees.mean():.0%}"
+            f"{np.sum(across[ok] > 0.5)}, {class_agreement(found, truth.consensus3):.0%}"
         )
         show(f"{name}: ok, base found, ok yet upside down, class", figures)
+
+
+def phantoms() -> None:
+    """Spines of known size. The seeds are not those of the tests."""
+    rng = np.random.default_rng(90_000)
+    for name, blurs, tolerances in (
+        ("sharp", (0, 0), (0.07, 0.1, 0.2)),
+        ("blurred", (0.25, 0.5), (0.15, 0.15, 0.3)),
+    ):
+        for kind in KINDS:
+            right = wrong = 0
+            for meshing in [*MESHINGS] * 10:
+                blur = rng.uniform(*blurs)
+                elevation = rng.uniform(-45, 45) if blur else None
+                drawn = phantom(rng.integers(2**31), kind, meshing, blur, elevation)
+                spine = nm.measure_spine(drawn.mesh, insertion_point=[0, 0, 0])
+                errors = [spine.descriptors[key] / true - 1 for key, true in drawn.truth.items()]
+                is_ok, is_near = spine.verdict.status == "ok", all(np.abs(errors[:3]) <= tolerances)
+                right, wrong = right + (is_ok and is_near), wrong + (is_ok and not is_near)
+            show(f"{name}, {kind}: ok and right, ok and wrong, of 30", f"{right}, {wrong}")
 
 
 def models() -> None:
@@ -98,3 +117,4 @@ if __name__ == "__main__":
     somas()
     models()
     spines()
+    phantoms()

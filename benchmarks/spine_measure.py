@@ -1,38 +1,49 @@
-"""``spine measure`` on 10,000 real spines, against only loading each and one heat-method solve."""
+"""``spine measure`` on real spines against release 0.1.0, and its time as faces multiply."""
 
+import os
+import subprocess
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
-import potpourri3d
-import trimesh
+import neuromorph as nm
+from benchmarks.timing import moved_copy, neuromorph, public_data, python, seconds, show
 
-from benchmarks.timing import moved_copy, neuromorph, public_data, seconds, show
-
-
-def load_and_solve(path: Path) -> None:
-    """The peer's work on one spine."""
-    mesh = trimesh.load(path, process=False)
-    potpourri3d.compute_distance(mesh.vertices, mesh.faces, 0)
+RELEASE = "2c78eff"  # It measured by rings alone.
 
 
-def main(work: Path) -> None:
-    """Fifty spines on each of 200 dendrites. The peer is timed on the first 2,200."""
-    sources, paths = sorted(public_data().glob("confocal_spines/spines/*/*")), []
-    for number in range(10_000):
-        (folder := work / "in" / str(number // 50)).mkdir(parents=True, exist_ok=True)
-        paths.append(moved_copy(sources[number % len(sources)], folder / f"{number}.off", number))
-    neuromorph("spine", "measure", paths[0], "-o", work / "compiled")
-    cost = neuromorph("spine", "measure", work / "in", "-o", work / "out")
-    ours = 1000 * cost.seconds / len(paths)
-    theirs = 1000 * seconds(lambda: list(map(load_and_solve, paths[:2200]))) / 2200
-    show(
-        "spine measure, for each spine",
-        f"{ours:.1f} ms against {theirs:.1f} ms: {theirs / ours:.2f}×",
-        "≥ 1×",
-    )
-    show("peak memory of a process", f"{cost.megabytes:.0f} MB")
+def against_the_release(work: Path) -> None:
+    """The 221 confocal spines, and then fifty on each of 60 dendrites."""
+    confocal = public_data() / "confocal_spines/spines"
+    sources = sorted(confocal.glob("*/*"))
+    for number in range(3000):
+        (folder := work / "many" / str(number // 50)).mkdir(parents=True, exist_ok=True)
+        moved_copy(sources[number % len(sources)], folder / f"{number}.off", number)
+    archive = subprocess.run(["git", "archive", RELEASE], capture_output=True, check=True).stdout
+    (release := work / "release").mkdir()
+    subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+
+    for name, spines in (("compiling", sources[0]), ("221", confocal), ("3,000", work / "many")):
+        ours = neuromorph("spine", "measure", spines, "-o", work / f"ours {name}")
+        with patch.dict(os.environ, PYTHONPATH=str(release)):
+            command = "-P", "-m", "neuromorph", "spine", "measure"
+            theirs = python(*command, spines, "-o", work / f"theirs {name}")
+        if spines.is_dir():
+            ratio = ours.seconds / theirs.seconds
+            figure = f"{ours.seconds:.1f} s, {ours.megabytes:.0f} MB: {ratio:.2f}× its time"
+            show(f"spine measure, {name} spines", figure, "≤ 1.5×")
+
+
+def as_faces_multiply() -> None:
+    """One spine, subdivided again and again."""
+    mesh = nm.read_mesh(public_data() / "rooted_spines/spine_6.obj")
+    for _ in range(4):
+        time = seconds(lambda mesh=mesh: nm.measure_spine(mesh), 2)
+        show(f"{len(mesh.faces):,} faces", f"{1e6 * time / len(mesh.faces):.1f} µs a face")
+        mesh = mesh.subdivide()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+        against_the_release(Path(folder))
+    as_faces_multiply()

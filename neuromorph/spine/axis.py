@@ -16,6 +16,7 @@ from neuromorph.spine.route import Routes, distances_along, squared_gaps
 _BALLS = 900  # In the first lattice, which is refined if it does not resolve the neck.
 _REFINEMENTS = (1, 0.55, 0.3)
 _FINE = 0.04  # µm. What this pitch does not resolve is a pinch in the mesh, and no neck.
+_HEIGHT_DOUBT = 2 / 3  # Of the blur's reach.
 _RESOLVED = 0.45  # The radius, in pitches, of a ball that is surely inside.
 
 
@@ -102,8 +103,8 @@ def _least_rise(
     chord, middle = (each.item() for each in calipers.chords(head[None], blur.axis[None]))
     rise, reach = float((head - base) @ blur.axis) + middle, (chord - diameter) / 2
     rise = max(abs(rise) - abs(reach - blur.reach), 0)
-    # What is left is known to about half the reach, and that doubt would only add to the length.
-    return float(np.sqrt(max(rise**2 - (reach / 2) ** 2, 0)))
+    # What is left is in doubt, and doubt in either direction would add to the length.
+    return float(np.sqrt(max(rise**2 - (_HEIGHT_DOUBT * reach) ** 2, 0)))
 
 
 def _largest_in_far_half(

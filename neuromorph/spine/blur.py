@@ -52,7 +52,7 @@ def find_blur(
     chords[np.isinf(chords)] = 0
     widths, from_base = 2 * radii[lower, None], norms(line[lower, None] - line[0])
     # A spine that merely grows along the axis has room neither across its line nor behind its base.
-    across = chords * norms(cross(axes, outward)) - widths
+    across = (chords - widths) * norms(cross(axes, outward))
     behind = chords - 2 * np.abs(middles) - np.maximum(widths, 2 * from_base)
     rooms = np.sort(np.maximum(across, behind), axis=0)[len(_SAMPLED) // 4]
     areas = norms(patches)

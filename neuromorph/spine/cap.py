@@ -21,7 +21,7 @@ _HINT_WEIGHT = 3.0
 _MAX_CANDIDATES = 300
 _AT_END = 0.9  # Of the spine's extent.
 _TALL_CAP = 4.0  # Its height over its width.
-_FLAT_CUT = 0.6
+_FLAT_CUT = 0.25  # How far it strays from a plane, over its radius.
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
 
 def lies_at_an_end(mesh: HalfEdgeMesh, cap: Mask) -> bool:
     """Whether a patch can be a cut across the spine, and is not just part of its side."""
-    area, centre = norms(mesh.vector_areas[cap].sum(axis=0)), mesh.centre_of(cap)
+    facing, centre = mesh.vector_areas[cap].sum(axis=0), mesh.centre_of(cap)
+    area = norms(facing)
     far = mesh.vertices[norms(mesh.vertices - centre).argmax()]
     reach = _AT_END * norms(mesh.vertices - far).max()
     corners = mesh.corners[:, cap].reshape(-1, 3)
@@ -88,8 +89,9 @@ def lies_at_an_end(mesh: HalfEdgeMesh, cap: Mask) -> bool:
         # Blur makes a spine taller than it is long, and then its cut is as tall as its side.
         is_tall = np.ptp(corners @ axis) ** 2 > _TALL_CAP * area
         return bool(is_tall or norms(corners - far).max() > reach)
-    is_flat = area > _FLAT_CUT * mesh.areas[cap].sum()
-    return bool(is_flat and norms(centre - far) + np.sqrt(area / np.pi) > reach)
+    radius, heights = np.sqrt(area / np.pi), (mesh.centroids[cap] - centre) @ unit(facing)
+    is_flat = np.average(heights**2, weights=mesh.areas[cap]) < (_FLAT_CUT * radius) ** 2
+    return bool(is_flat and norms(centre - far) + radius > reach)
 
 
 def _are_discs(patches: Patches) -> Mask:

@@ -18,7 +18,7 @@ _MIN_SIDES = 6  # A facet with fewer is just a face of a coarse mesh.
 _ON_PLANE = 2e-3  # µm
 _THINNEST_STEP = 0.01  # µm
 _SHEER = 0.75  # A round head widens more from its last terrace to the next: at least by √2.
-_EVEN = 0.98
+_EVEN = 0.985
 
 
 def doubts_on_shape(
@@ -104,9 +104,12 @@ def _has_drawn_out_head(
     """Whether the head, on a clear neck, is a cylinder: a ball that was blurred along the spine."""
     if anatomy.neck_diameter > _WAIST * anatomy.head_diameter:
         return False
-    in_head = axis.positions > anatomy.neck_length
-    line = axis.points[in_head]
-    across = calipers.widths_across(line, unit(np.gradient(axis.points, axis=0))[in_head])
-    girths = np.where(np.isfinite(across), across, 0).mean(axis=1)
-    even = axis.positions[in_head][girths >= _EVEN * girths.max()]
-    return bool(np.ptp(even) > 2 * rules.min_blur)
+    interior, slide = axis.routes.interior, rules.min_blur
+    core = interior.centres[interior.radii > _WAIST * interior.radii[axis.head]]
+    middle = core.mean(axis=0)
+    along = np.linalg.eigh((core - middle).T @ (core - middle))[1][:, 2]
+    if np.ptp(core @ along) < 2 * slide:
+        return False
+    ends = (middle + way * slide * along for way in (-1, 1))
+    least = min(calipers.largest_ball(end, interior.pitch / 2)[1] for end in ends)
+    return least > _EVEN * anatomy.head_diameter

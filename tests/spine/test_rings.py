@@ -14,7 +14,7 @@ from neuromorph.spine.repair import repair_spine
 LENGTH, AROUND = 7.0, 24
 
 
-def descriptors(headings, radius=lambda along: np.full_like(along, 0.01)):
+def descriptors(headings, radius=lambda along: np.full_like(along, 3e-4)):
     """Of a tube so thin that distance over it is distance along it."""
     along = np.linspace(0, LENGTH, 281)
     steps = headings((along[1:] + along[:-1]) / 2) * np.diff(along)[:, None]
@@ -51,31 +51,31 @@ def test_an_arc_turns_evenly_in_one_plane():
         lambda along: np.column_stack([0 * along, np.sin(turn * along), np.cos(turn * along)])
     )
     assert np.arccos(-column("cos_phi")) == pytest.approx(turn, abs=0.015)
-    # The first section stands along Z, so a ring has leant by half a turn less than its number.
+    # The first section stands along Z, and the tip leans towards X.
     assert column("inst_Theta") == pytest.approx(np.pi / 2 - turn * np.arange(0.5, 6), abs=0.02)
-    assert column("inst_Phi") == pytest.approx(np.pi / 2, abs=0.01)
-    assert column("theta") == pytest.approx(0, abs=0.01)
+    assert column("inst_Phi") == pytest.approx(0, abs=0.02)
+    assert column("theta") == pytest.approx(np.pi / 2, abs=0.02)
 
 
 @pytest.mark.parametrize("hand", [1, -1])
 def test_a_spine_that_leaves_its_plane_shows_to_which_side(hand):
-    """It leans along Y at the first ring, and then across at the fourth."""
-    lean, swerve = 0.4, 0.5
+    """It leans towards X at the first ring, then to one side at the second and the other at the
+    fourth, so that its tip is back in the XZ plane.
+    """
+    lean, swerve = 0.4, 0.3
 
     def headings(along):
-        first, second = (
-            angle * np.clip((along - ring) / 0.2 + 0.5, 0, 1)
-            for angle, ring in ((lean, 1), (hand * swerve, 4))
-        )
+        first, out, back, level = (np.clip((along - at) / 0.05 + 0.5, 0, 1) for at in (1, 2, 4, 6))
+        tilt, side = lean * first, hand * swerve * (out - 2 * back + level)
         return np.column_stack(
-            [np.sin(second), np.cos(second) * np.sin(first), np.cos(second) * np.cos(first)]
+            [np.cos(side) * np.sin(tilt), np.sin(side), np.cos(side) * np.cos(tilt)]
         )
 
     column, _ = descriptors(headings)
-    last = headings(np.array([6.0]))[0]
-    assert np.arccos(-column("cos_phi"))[[0, 3]] == pytest.approx([lean, swerve], abs=0.05)
-    assert column("theta")[2 if len(column("theta")) == 5 else 3] == pytest.approx(
-        hand * np.pi / 2, abs=0.05
-    )
-    assert column("inst_Phi")[-1] == pytest.approx(np.arctan2(last[1], last[0]), abs=0.05)
-    assert column("inst_Theta")[-1] == pytest.approx(np.arcsin(last[2]), abs=0.03)
+    bends = [lean, swerve, 0, 2 * swerve, 0, swerve]
+    assert np.arccos(-column("cos_phi")) == pytest.approx(bends, abs=0.02)
+    assert column("theta")[0] == pytest.approx(np.pi / 2, abs=0.02)
+    assert np.cos(column("theta")[[1, 3]]) == pytest.approx([hand, -hand], abs=0.02)
+    x, y, z = headings(np.array([3.0, 5.0])).T
+    assert column("inst_Theta")[[2, 4]] == pytest.approx(np.arcsin(z), abs=0.02)
+    assert column("inst_Phi")[[2, 4]] == pytest.approx(np.arctan2(y, x), abs=0.04)
