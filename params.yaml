@@ -120,9 +120,9 @@ spine_shape:
   # And at least this many times its own thickness.
   branch_widths: 2.0
   # Log odds of mushroom against thin: the weights of log length, log head, log neck and 1.
-  mushroom_odds: [-5.3, 10.1, -2.6, 5.1]
+  mushroom_odds: [-6.9, 12.6, -3.1, 6.7]
   # The same for stubby.
-  stubby_odds: [-7.8, -16.9, 24.8, 7.3]
+  stubby_odds: [-8.5, -14.5, 23.1, 7.2]
   # A thin spine is a filopodium if its length is over this many times its head's width.
   filopodium_ratio: 6.0
   # And its head is no wider than this, in µm.

@@ -167,9 +167,9 @@ class SpineShapeParameters(Section):
     """Review, as branched, if a second tip stands this far clear of the fork, in µm."""
     branch_widths: Positive = 2.0
     """And at least this many times its own thickness."""
-    mushroom_odds: Weights = (-5.3, 10.1, -2.6, 5.1)
+    mushroom_odds: Weights = (-6.9, 12.6, -3.1, 6.7)
     """Log odds of mushroom against thin: the weights of log length, log head, log neck and 1."""
-    stubby_odds: Weights = (-7.8, -16.9, 24.8, 7.3)
+    stubby_odds: Weights = (-8.5, -14.5, 23.1, 7.2)
     """The same for stubby."""
     filopodium_ratio: Positive = 6.0
     """A thin spine is a filopodium if its length is over this many times its head's width."""

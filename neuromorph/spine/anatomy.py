@@ -11,6 +11,7 @@ from neuromorph.spine.calipers import Calipers
 from neuromorph.spine.route import squared_gaps
 
 _NO_NECK = 0.95  # Of the head's width.
+_LOOK_AHEAD = 0.05  # µm. From a base that is off centre, the line first grazes the wall.
 _SAMPLE = 2000
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -34,7 +35,9 @@ def measure_anatomy(axis: Axis, calipers: Calipers, volume: float) -> Anatomy:
     below[0] = True
     across = calipers.widths_across(axis.points[below], unit(np.gradient(seen, axis=0))[below])
     # A ball that reaches the base shows the cut or the rounded end, and not the neck.
-    needed = np.maximum(across.min(axis=1) / 2, 0.9 * axis.radii[below])
+    is_beside = axis.positions[below] <= axis.positions[below, None] + _LOOK_AHEAD
+    widest = (is_beside * across.min(axis=1).clip(max=head)).max(axis=1)
+    needed = np.maximum(widest / 2, 0.9 * axis.radii[below])
     is_clear = np.maximum.accumulate(norms(seen[below] - seen[0]) >= needed)
     if not is_clear.any():
         return Anatomy(length, head, volume, head, 0.0)

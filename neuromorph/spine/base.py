@@ -10,16 +10,18 @@ from neuromorph.geometry.geodesic import geodesic_distances
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.levels import side_peaks
 from neuromorph.geometry.measures import volume_moments
-from neuromorph.geometry.vectors import norms
+from neuromorph.geometry.vectors import norms, unit
 from neuromorph.parameters import SpineRepairParameters
 from neuromorph.spine.blur import drawn_out_along
 from neuromorph.spine.cap import Cap, find_cap, lies_at_an_end
 from neuromorph.spine.profile import trace_profile
 
 _UNCLEAR = "its two ends cannot be told apart; give its insertion point or its dendrite's surface"
-_PLAUSIBLE_CAP = 2.5  # Points below the sure score.
+_PLAUSIBLE_CAP = 2.5  # Points to either side of the sure score.
 _MIN_RIM_SHARE = 0.002
 _CLEAR_HEAD = 1.35
+_ROUND_NECK = 0.5
+_TERRACES = 0.05  # Of the area. Cubes have a third facing along each axis.
 _SAME_END = 0.15
 _THIRD_END = 0.03  # Of the length.
 
@@ -42,13 +44,13 @@ def base_at(
     ``lids`` gives each face the number of the hole that it closes, or −1.
     """
 
-    def lies_there(faces: Mask) -> bool:
+    def lies_there(faces: Mask, share: float = 1.0) -> bool:
         centre = mesh.centre_of(faces)
         reach = norms(mesh.corners[:, faces] - centre).max()
         gap = HalfEdgeMesh(mesh.vertices, mesh.faces[faces]).nearest(point)[1] - point
         return bool(
             norms(gap) <= parameters.attached_within
-            and norms(centre - point) <= reach + parameters.attached_within
+            and norms(centre - point) <= share * reach + parameters.attached_within
         )
 
     for lid in _largest_first(mesh, lids):
@@ -59,7 +61,7 @@ def base_at(
         cap
         and cap.score >= parameters.min_cap_score - _PLAUSIBLE_CAP
         and lies_at_an_end(mesh, cap.faces)
-        and lies_there(cap.faces)
+        and lies_there(cap.faces, share=0.5)  # Else it may be a strip that runs up the side.
     )
     return Base(point, cap.faces if cap and is_cap else None, source)
 
@@ -79,15 +81,26 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
         return _thin_end(mesh)
     base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
     leads = cap.lead >= parameters.min_cap_lead
-    if cap.score >= least > cap.rival and (leads or _has_its_bulk_beyond(mesh, base.point)):
+    is_sure = cap.score >= least and cap.rival < least + _PLAUSIBLE_CAP and not _is_stepped(mesh)
+    is_sure = is_sure and (leads or _has_its_bulk_beyond(mesh, base.point))
+    if is_sure and not cap.is_plane:
         return base
     thin_end = _thin_end(mesh)
     if thin_end.doubt:
-        return replace(base, doubt=_UNCLEAR)
+        return base if is_sure else replace(base, doubt=_UNCLEAR)
     if norms(base.point - thin_end.point) < _SAME_END * norms(mesh.vertices - base.point).max():
         return base
     # A cap that barely beats one at the other end, as a voxel's step does, says nothing.
-    return replace(thin_end, doubt=_UNCLEAR) if leads else thin_end
+    return replace(thin_end, doubt=_UNCLEAR) if leads or is_sure else thin_end
+
+
+def _is_stepped(mesh: HalfEdgeMesh) -> bool:
+    """Whether many facets are parallel, as those of voxels are. Any of them looks like a cap."""
+    facets = mesh.facets()
+    largest = facets == np.bincount(facets, mesh.areas).argmax()
+    normal = unit(mesh.vector_areas[largest].sum(axis=0))
+    is_parallel = np.abs(mesh.vector_areas @ normal) > 0.99999 * mesh.areas
+    return bool(mesh.areas[is_parallel & ~largest].sum() > _TERRACES * mesh.areas.sum())
 
 
 def _has_its_bulk_beyond(mesh: HalfEdgeMesh, base: Floats) -> bool:
@@ -131,10 +144,14 @@ def _thin_end(mesh: HalfEdgeMesh) -> Base:
     part = len(profile.widths) * 2 // 5
     near, far = profile.widths[:part].max(), profile.widths[-part:].max()
     start = ends[2] if near < far else ends[1]
-    # Blur makes long, tapering ends too, but the surface of its thicker end faces only sideways.
+    # Blur makes long, tapering ends too, but with a flat neck or a head that faces sideways.
     shares = profile.distances[profile.mesh.faces[:, 0]] / profile.distances.max()
     head = profile.mesh.vector_areas[np.abs(shares - (near < far)) < 0.5]
-    is_clear = max(near, far) > _CLEAR_HEAD * min(near, far) and drawn_out_along(head) is None
+    majors, minors = profile.rings.semi_axes[slice(part) if near < far else slice(-part, None)].T
+    is_round = np.median(minors / majors) > _ROUND_NECK
+    is_clear = (
+        is_round and max(near, far) > _CLEAR_HEAD * min(near, far) and drawn_out_along(head) is None
+    )
     return Base(start, None, "shape", "" if is_clear and not _forks(mesh, start) else _UNCLEAR)
 
 

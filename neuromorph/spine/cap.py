@@ -36,6 +36,7 @@ class Cap:
     score: float
     lead: float
     rival: float
+    is_plane: bool
 
 
 def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
@@ -73,9 +74,11 @@ def find_cap(mesh: HalfEdgeMesh, near: Floats | None = None) -> Cap | None:
     faces = _with_its_pleats(round_mesh, patches, candidates[best])
     axis, facing = drawn_out_along(mesh.vector_areas), unit(mesh.vector_areas[faces].sum(axis=0))
     is_end_on = axis is not None and abs(axis @ facing) > _END_ON
-    may_be_border = is_end_on or patches.flatness[candidates[best]] > _PLANE
-    elsewhere = (normals @ normals[best] < 0.5) & may_be_border
-    return Cap(faces, float(scores[best]), float(lead), scores[elsewhere].max(initial=-np.inf))
+    is_plane = bool(patches.flatness[candidates[best]] > _PLANE)
+    elsewhere = (normals @ normals[best] < 0.5) & (is_end_on or is_plane)
+    return Cap(
+        faces, float(scores[best]), float(lead), scores[elsewhere].max(initial=-np.inf), is_plane
+    )
 
 
 def lies_at_an_end(mesh: HalfEdgeMesh, cap: Mask) -> bool:

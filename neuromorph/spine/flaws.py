@@ -18,6 +18,8 @@ _MIN_SIDES = 6  # A facet with fewer is just a face of a coarse mesh.
 _ON_PLANE = 2e-3  # µm
 _THINNEST_STEP = 0.01  # µm
 _SHEER = 0.75  # A round head widens more from its last terrace to the next: at least by √2.
+_BEVELLED = 0.65  # Marching cubes takes the edge off a smooth clip.
+_ROD = 0.4  # µm. A thinner spine with no neck may well be a cylinder.
 _EVEN = 0.985
 
 
@@ -88,8 +90,8 @@ def _is_clipped(mesh: HalfEdgeMesh, base: Base, rules: SpineShapeParameters) -> 
             continue
         depths, facing = top - mesh.centroids @ normal, mesh.vector_areas @ normal
         terraces = depths[(facing > 0.99999 * mesh.areas) & (depths > _ON_PLANE)]
-        step = terraces.min() if len(terraces) else _THINNEST_STEP
-        if areas[facet] > _SHEER * facing[depths < 1.25 * step].sum():
+        step, sheer = (terraces.min(), _SHEER) if len(terraces) else (_THINNEST_STEP, _BEVELLED)
+        if areas[facet] > sheer * facing[depths < 1.25 * step].sum():
             return True
     return False
 
@@ -101,8 +103,8 @@ def _is_steep(axis: Axis, rules: SpineShapeParameters) -> bool:
 def _has_drawn_out_head(
     axis: Axis, calipers: Calipers, anatomy: Anatomy, rules: SpineShapeParameters
 ) -> bool:
-    """Whether the head, on a clear neck, is a cylinder: a ball that was blurred along the spine."""
-    if anatomy.neck_diameter > _WAIST * anatomy.head_diameter:
+    """Whether the head is a cylinder: a ball that was blurred along the spine."""
+    if anatomy.head_diameter < _ROD and anatomy.neck_diameter > _WAIST * anatomy.head_diameter:
         return False
     interior, slide = axis.routes.interior, rules.min_blur
     core = interior.centres[interior.radii > _WAIST * interior.radii[axis.head]]

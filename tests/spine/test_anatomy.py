@@ -55,6 +55,24 @@ def test_a_spine_along_the_blur_is_right_or_for_review(elevation):
         assert "blur" in verdict.reason or (off <= [0.15, 0.15, 0.3]).all()
 
 
+def test_a_base_that_is_off_centre_does_not_pinch_the_neck():
+    for seed in range(8000, 8006):
+        drawn = phantom(seed)
+        on_cut = drawn.mesh.vertices[np.linalg.norm(drawn.mesh.vertices, axis=1) < 0.08]
+        point = on_cut[np.linalg.norm(on_cut, axis=1).argmax()]
+        found = nm.measure_spine(drawn.mesh, insertion_point=point).descriptors
+        assert found["neck_diameter"] == pytest.approx(drawn.truth["neck_diameter"], rel=0.2)
+
+
+@pytest.mark.parametrize("meshing", MESHINGS)
+def test_from_the_mesh_alone_a_spine_is_right_or_for_review(meshing):
+    for seed, (blur, elevation) in enumerate([(0, 0), (0, 30), (0.25, 10), (0.4, -35)], 9000):
+        drawn = phantom(seed, "ball", meshing, blur, elevation)
+        spine = nm.measure_spine(drawn.mesh)
+        off = np.abs(values(spine) / [drawn.truth[name] for name in SIZES] - 1)
+        assert spine.verdict.status == "review" or (off <= [0.15, 0.15, 0.3]).all()
+
+
 def solid(*rods, top=None):
     grid = Grid(2.0, 0.03)
     for start, end, radius in rods:
