@@ -82,7 +82,8 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
     base = Base(mesh.centre_of(cap.faces), cap.faces, "cap")
     leads = cap.lead >= parameters.min_cap_lead
     is_sure = cap.score >= least and cap.rival < least + _PLAUSIBLE_CAP and not _is_stepped(mesh)
-    is_sure = is_sure and (leads or _has_its_bulk_beyond(mesh, base.point))
+    half_leads = cap.lead >= parameters.min_cap_lead / 2
+    is_sure = is_sure and (leads or (half_leads and _has_its_bulk_beyond(mesh, base.point)))
     if is_sure and not cap.is_plane:
         return base
     thin_end = _thin_end(mesh)
