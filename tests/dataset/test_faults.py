@@ -29,6 +29,7 @@ def has_begun(root, asset):
     return lambda: list((root / "data/derived" / asset).glob("*.ply"))
 
 
+@pytest.mark.slow
 def test_random_edits_runs_and_kills_end_as_a_build_from_scratch(tmp_path):
     rng, root = random.Random(7), small_dataset(tmp_path / "set", "abc")
     for _ in range(6):

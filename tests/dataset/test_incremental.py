@@ -36,7 +36,7 @@ def upgraded(folder, stage):
     return {"PYTHONPATH": str(folder)}
 
 
-@pytest.mark.parametrize("update", [through_run, through_dvc])
+@pytest.mark.parametrize("update", [through_run, pytest.param(through_dvc, marks=pytest.mark.slow)])
 def test_exactly_what_changed_is_recomputed(tmp_path, update):
     root = small_dataset(tmp_path / "set", versioned=True)
     raw, derived = root / "data/raw", root / "data/derived"
@@ -74,6 +74,7 @@ def test_exactly_what_changed_is_recomputed(tmp_path, update):
     )
 
 
+@pytest.mark.slow
 def test_a_clone_or_an_old_commit_recomputes_nothing(tmp_path):
     import dagster as dg
 

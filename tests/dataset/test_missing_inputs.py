@@ -86,6 +86,7 @@ def test_a_share_that_drops_out_during_a_run_costs_no_result(root):
     assert results(root) == before
 
 
+@pytest.mark.slow
 def test_a_clone_that_is_not_pulled_says_so_and_can_still_be(tmp_path):
     root, clone = small_dataset(tmp_path / "set", "ab", versioned=True), tmp_path / "clone"
     call("dvc", "remote", "add", "--default", "store", tmp_path / "store", cwd=root)

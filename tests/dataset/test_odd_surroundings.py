@@ -79,6 +79,7 @@ def test_a_read_only_install_with_no_writable_home(tmp_path):
     assert call("neuromorph", "run", "-C", root, env=env).stderr == ""
 
 
+@pytest.mark.slow
 def test_ctrl_c_at_any_moment_is_quiet_and_loses_nothing(tmp_path):
     root = small_dataset(tmp_path / "set", "abcd")
     cut = ("soma", "cut", root / "data/raw/neurons", "-o", tmp_path / "out")

@@ -102,6 +102,7 @@ def test_the_ui_shows_what_status_says(root, installed):
         assert {"soma_descriptors", "report"} <= dataset_status(root).stale.keys()
 
 
+@pytest.mark.slow
 def test_runs_that_are_terminated_killed_or_interrupted(root):
     (root / "data/raw/neurons/empty.ply").touch()
     call("neuromorph", "run", cwd=root, code=1)

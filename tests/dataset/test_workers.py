@@ -49,6 +49,7 @@ def test_only_the_part_that_hangs_or_raises_is_given_up(tmp_path):
     assert "hung" in reasons["hangs"] and "ValueError" in reasons["raises"]
 
 
+@pytest.mark.slow
 def test_dvc_tries_a_transient_error_again_once_in_each_pass(tmp_path):
     root = small_dataset(tmp_path / "set", "ab", versioned=True)
     set_parameter(root, "attempts: 3", "attempts: 1")

@@ -100,6 +100,7 @@ def test_a_base_in_the_middle_of_one_large_face():
     assert spine.descriptors["head_diameter"] == pytest.approx(0.5, rel=0.03)
 
 
+@pytest.mark.slow
 def test_no_mesh_takes_a_kernel_out_of_bounds(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "tests.spine.rough_meshes", "300"],
