@@ -88,6 +88,7 @@ def test_few_rules_describe_the_published_clusters(published):
     assert len(rules) <= 40 and mean_f1(rules, 6) >= 0.68
 
 
+@pytest.mark.slow
 def test_simulated_spines_are_like_their_cluster(published):
     table = published[0]
     clustering = nm.cluster_spines(
@@ -99,11 +100,11 @@ def test_simulated_spines_are_like_their_cluster(published):
         return np.median([spine.descriptors["length"] for spine in spines])
 
     for cluster, real in table.groupby(clustering.assignments()[0]):
-        meshes = [shape.mesh for shape in nm.simulate(clustering.model, 200, cluster=cluster)]
+        meshes = [shape.mesh for shape in nm.simulate(clustering.model, 400, cluster=cluster)]
         assert np.median([mesh.volume for mesh in meshes]) == pytest.approx(
             real.V.median(), rel=0.1
         )
-        rebuilt = (nm.rebuild_spine(row) for _, row in real[::4].iterrows())
+        rebuilt = (nm.rebuild_spine(row) for _, row in real[::2].iterrows())
         assert length_of(meshes) == pytest.approx(length_of(rebuilt), rel=0.1)
 
 
