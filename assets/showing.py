@@ -53,11 +53,14 @@ def catch_up(
     executions = instance.event_log_storage.get_latest_asset_check_execution_by_key(checks)
     for check, (name, record) in zip(checks, made.items(), strict=True):
         tags = provenance_tags(record)
-        is_shown = tags.items() <= shown.get(check.asset_key, {}).items()
+        # Without a pointer to some event of an input, Dagster takes it for a new dependency.
+        pointers = {f"dagster/input_event_pointer/{earlier}": "NULL" for earlier in record.inputs}
+        last = shown.get(check.asset_key, {})
+        is_shown = tags.items() <= last.items() and pointers.keys() <= last.keys()
         if not is_shown:
             folder = state.dataset.folder(name)
             metadata = asset_metadata(state.stages[name], folder, read(name))
-            event = dg.AssetMaterialization(name, metadata=metadata, tags=tags)
+            event = dg.AssetMaterialization(name, metadata=metadata, tags=tags | pointers)
             instance.report_runless_asset_event(event)
         if not is_shown or check not in executions or executions[check].status.name == "PLANNED":
             evaluation = dg.AssetCheckEvaluation(**check_verdicts(name, read(name)))

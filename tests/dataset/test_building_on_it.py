@@ -6,12 +6,16 @@ from types import SimpleNamespace
 import dagster as dg
 import pandas as pd
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
 from neuromorph.assets.definitions import build_definitions
 from neuromorph.assets.resources import DatasetResource
+from neuromorph.assets.showing import catch_up
 
 import neuromorph as nm
 from neuromorph.dataset.dagster_home import dagster_home
 from neuromorph.dataset.layout import Dataset
+from neuromorph.project import run_step
 from tests.commands import call
 from tests.datasets import add_dendrite, add_neuron, manual_example, small_dataset
 
@@ -118,6 +122,15 @@ def test_a_second_instance_shows_what_the_first_has_made(tmp_path):
     nm.run_dataset(root)
     definitions.resolve_job_def("update").execute_in_process(instance=other)
     assert shown() == (pytest.approx(8 * volume, rel=0.03), 1)
+
+
+def test_what_was_made_outside_an_instance_is_not_stale_in_it(tmp_path):
+    root, other = small_dataset(tmp_path, ""), dg.DagsterInstance.ephemeral()
+    run = run_step(root, "metrics")
+    catch_up(other, run.state, run.provenance.made, run.manifests.__getitem__)
+    graph = build_definitions(DatasetResource(folder=str(root))).resolve_asset_graph()
+    resolver = CachingStaleStatusResolver(other, graph, LoadingContextForTest(other))
+    assert {resolver.get_status(dg.AssetKey(name)).value for name in run.manifests} == {"FRESH"}
 
 
 def test_each_column_in_the_ui_is_described(tmp_path, data):

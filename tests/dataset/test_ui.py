@@ -97,9 +97,8 @@ def test_the_ui_shows_what_status_says(root, installed):
         wait_until(lambda: ui.statuses("__ASSET_JOB") == ["SUCCESS"])
         ui.let_the_sensor_look()
         assert len(ui.runs("update")) == 2
-        # Dagster marks all that read the new version; a run finds which of their items it touches.
-        assert ui.stale() == {"soma_descriptors", "soma_previews", "soma_validation", "report"}
-        assert {"soma_descriptors", "report"} <= dataset_status(root).stale.keys()
+        assert "somas" not in ui.stale() and "soma_descriptors" in ui.stale()
+        assert ui.stale() <= dataset_status(root).stale.keys()
 
 
 @pytest.mark.slow
