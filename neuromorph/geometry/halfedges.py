@@ -10,6 +10,8 @@ from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.compiled import compiled
 from neuromorph.geometry.vectors import cross, dot, norms, unit
 
+_COPLANAR = 1e-5  # One less the cosine between two normals.
+
 
 @dataclass(frozen=True)
 class HalfEdgeMesh:
@@ -73,11 +75,16 @@ class HalfEdgeMesh:
         """For each face, the first face of the piece that edges connect it to."""
         return _pieces(self.twins)
 
+    @cached_property
     def facets(self) -> Ints:
         """For each face, the first face of the plane facet that it is part of."""
         normals = unit(self.vector_areas)
-        is_coplanar = dot(np.repeat(normals, 3, axis=0), normals[self.twins // 3]) > 1 - 1e-5
+        is_coplanar = dot(np.repeat(normals, 3, axis=0), normals[self.twins // 3]) > 1 - _COPLANAR
         return _pieces(np.where(is_coplanar, self.twins, -1))
+
+    def faces_towards(self, direction: Floats) -> Mask:
+        """The faces that look exactly this way, as the terraces of voxels do."""
+        return self.vector_areas @ direction > (1 - _COPLANAR) * self.areas
 
     def nearest(self, point: Floats) -> tuple[int, Floats]:
         """The face nearest a point, and the nearest point on it."""

@@ -36,6 +36,7 @@ def measure_anatomy(axis: Axis, calipers: Calipers, volume: float) -> Anatomy:
     across = calipers.widths_across(axis.points[below], unit(np.gradient(seen, axis=0))[below])
     # A ball that reaches the base shows the cut or the rounded end, and not the neck.
     is_beside = axis.positions[below] <= axis.positions[below, None] + _LOOK_AHEAD
+    is_beside &= np.isfinite(across.min(axis=1))  # The base itself may lie just outside.
     widest = (is_beside * across.min(axis=1).clip(max=head)).max(axis=1)
     needed = np.maximum(widest / 2, 0.9 * axis.radii[below])
     is_clear = np.maximum.accumulate(norms(seen[below] - seen[0]) >= needed)

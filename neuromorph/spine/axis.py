@@ -9,7 +9,7 @@ from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.interior import Interior, fill
 from neuromorph.geometry.vectors import dot, norms, unit
 from neuromorph.parameters import SpineShapeParameters
-from neuromorph.spine.blur import Blur, find_blur
+from neuromorph.spine.blur import Blur, find_blur, thickness_of_head
 from neuromorph.spine.calipers import Calipers
 from neuromorph.spine.route import Routes, distances_along, squared_gaps
 
@@ -61,6 +61,7 @@ def trace_axis(
     position = _position_of(centre @ flatten, line @ flatten, positions)
     rise = 0.0
     if blur is not None:
+        diameter = thickness_of_head(calipers, centre, diameter, blur)
         # Along the blur a ball has no place of its own, so the line climbs evenly to the head.
         rise = _least_rise(calipers, base, centre, diameter, blur)
         climbed = np.minimum(positions, max(position, positions[-1] - diameter / 2))

@@ -97,10 +97,9 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
 
 def _is_stepped(mesh: HalfEdgeMesh) -> bool:
     """Whether many facets are parallel, as those of voxels are. Any of them looks like a cap."""
-    facets = mesh.facets()
-    largest = facets == np.bincount(facets, mesh.areas).argmax()
+    largest = mesh.facets == np.bincount(mesh.facets, mesh.areas).argmax()
     normal = unit(mesh.vector_areas[largest].sum(axis=0))
-    is_parallel = np.abs(mesh.vector_areas @ normal) > 0.99999 * mesh.areas
+    is_parallel = mesh.faces_towards(normal) | mesh.faces_towards(-normal)
     return bool(mesh.areas[is_parallel & ~largest].sum() > _TERRACES * mesh.areas.sum())
 
 

@@ -77,7 +77,7 @@ def _has_second_head(axis: Axis, rules: SpineShapeParameters) -> bool:
 
 def _is_clipped(mesh: HalfEdgeMesh, base: Base, rules: SpineShapeParameters) -> bool:
     """Whether the spine stops at a plane that is neither its base nor a voxel's terrace."""
-    facets = mesh.facets()
+    facets = mesh.facets
     areas = np.bincount(facets, mesh.areas)
     for facet in np.flatnonzero(areas > rules.max_clipped_share * areas.sum()):
         faces = facets == facet
@@ -89,7 +89,7 @@ def _is_clipped(mesh: HalfEdgeMesh, base: Base, rules: SpineShapeParameters) -> 
         if (mesh.vertices @ normal).max() > top + _ON_PLANE or top - base.point @ normal < 0.05:
             continue
         depths, facing = top - mesh.centroids @ normal, mesh.vector_areas @ normal
-        terraces = depths[(facing > 0.99999 * mesh.areas) & (depths > _ON_PLANE)]
+        terraces = depths[mesh.faces_towards(normal) & (depths > _ON_PLANE)]
         step, sheer = (terraces.min(), _SHEER) if len(terraces) else (_THINNEST_STEP, _BEVELLED)
         if areas[facet] > sheer * facing[depths < 1.25 * step].sum():
             return True

@@ -48,6 +48,13 @@ def test_known_shapes_under_blur():
     assert np.mean(measured) >= 0.9
 
 
+@pytest.mark.parametrize("kind", ["flattened", "ball"])
+def test_a_head_that_is_tilted_into_the_blur_keeps_its_thickness_and_its_neck(kind):
+    for seed, elevation in enumerate([-43, -30, 35, 43], 6100):
+        verdict, off = errors(phantom(seed, kind, "smooth", 0.4, elevation))
+        assert verdict.status == "ok" and (off <= [0.15, 0.15, 0.3]).all()
+
+
 @pytest.mark.parametrize("elevation", [60, 75, 90])
 def test_a_spine_along_the_blur_is_right_or_for_review(elevation):
     for seed in range(7000, 7003):
