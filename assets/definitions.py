@@ -60,5 +60,9 @@ def _job(
     # A process for each step would cost more than most updates, and start its own workers.
     selection = dg.AssetSelection.assets(*keys).without_checks() | dg.AssetSelection.checks(*checks)
     return dg.define_asset_job(
-        name, selection, description=description, executor_def=dg.in_process_executor
+        name,
+        selection,
+        description=description,
+        executor_def=dg.in_process_executor,
+        config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}},  # The UI has it all.
     )

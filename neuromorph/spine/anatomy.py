@@ -12,6 +12,7 @@ from neuromorph.spine.route import squared_gaps
 
 _NO_NECK = 0.95  # Of the head's width.
 _LOOK_AHEAD = 0.05  # µm. From a base that is off centre, the line first grazes the wall.
+_WIDENED = 1.6  # More than the steps of voxels do to a neck that they resolve.
 _SAMPLE = 2000
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -44,7 +45,7 @@ def measure_anatomy(axis: Axis, calipers: Calipers, volume: float) -> Anatomy:
         return Anatomy(length, head, volume, head, 0.0)
     positions, across = axis.positions[below][is_clear], across[is_clear]
     widths = across.min(axis=1).clip(max=head)
-    steadied = _running_mean(across).min(axis=1)
+    steadied = _running_mean(across, head).min(axis=1)
     narrowest, neck = int(steadied.argmin()), float(steadied.min())
     if neck >= _NO_NECK * head:
         return Anatomy(length, head, volume, min(neck, head), 0.0)
@@ -68,6 +69,8 @@ def _share_beyond(axis: Axis, position: float) -> float:
     return 1 - float(np.interp(position, bounds, np.cumsum(counts)[:-1])) / max(len(points), 1)
 
 
-def _running_mean(rows: Floats) -> Floats:
+def _running_mean(rows: Floats, head: float) -> Floats:
+    """A neighbour that is much wider is in the head already, and does not count."""
     padded = np.vstack([rows[:1], rows, rows[-1:]])
-    return (padded[:-2] + padded[1:-1] + padded[2:]) / 3
+    near = np.array([padded[:-2], rows, padded[2:]])
+    return np.where(near < np.maximum(_WIDENED * rows, head / 3), near, rows).mean(axis=0)
