@@ -1,5 +1,7 @@
 """What the UI's columns and measures mean, and their units."""
 
+from neuromorph.dataset.stage import Stage
+from neuromorph.dendrite.columns import DENDRITE_MEASURES
 from neuromorph.parameters import RayGraphParameters
 from neuromorph.quantity import MEMBERSHIP_LEVELS, TEXT, Quantity, flat_columns
 from neuromorph.soma.columns import soma_quantities
@@ -8,6 +10,8 @@ from neuromorph.spine.columns import SPINE_QUANTITIES
 PICTURE_KEYS = {
     "soma_previews": "From the front and the side. Orange: measured surface of the soma. "
     "Blue: surface that was made up. Grey: the rest of the neuron.",
+    "found_spines": "Each spine in a colour, with its number. Grey: shaft, and what is no spine. "
+    "The line is the centreline.",
     "spine_previews": "The first spines, in order, each standing on its base. "
     "Blue: sound. Orange: repair left a doubt.",
 }
@@ -37,6 +41,7 @@ _MEANINGS = {
         "median_length": "median length of the spines that are ok",
     },
     "µm³": {"median_volume": "median volume of the items that are ok"},
+    "µm⁻¹": {"median_density": "median density of spines on the dendrites that are ok"},
     "µm per unit": {"scale": "of the raw file"},
     "1": {
         "removed_share": "share of the neuron's surface that repair removed",
@@ -73,6 +78,7 @@ _MEANINGS = {
         "cluster_recall": "their recall",
         "cluster_f1": "their F1",
         "spines": "number of spines",
+        "spines_found": "spines found on it",
         "spines_ok": "spines that are ok",
         "repaired": "spines that repair changed",
         **{f"above_{p}": f"spines whose top membership passes {p}" for p in MEMBERSHIP_LEVELS},
@@ -84,14 +90,22 @@ _SHARED = {
 }
 _OF_SOMAS = flat_columns(SPINE_QUANTITIES) | flat_columns(soma_quantities(_MOST_SECTIONS)) | _SHARED
 _OF_SPINES = _OF_SOMAS | flat_columns(SPINE_QUANTITIES)
+_OF_KIND = {"soma": _OF_SOMAS, "spine": _OF_SPINES, "dendrite": _OF_SPINES | DENDRITE_MEASURES}
 
 
-def meaning_of(name: str, of_spines: bool) -> Quantity | None:
-    """Somas and spines have some names in common, such as ``area``."""
-    return (_OF_SPINES if of_spines else _OF_SOMAS).get(name)
+def kind_of(stage: Stage) -> str:
+    """What a stage's numbers are of. The kinds have some names in common, such as ``length``."""
+    return (
+        "dendrite" if stage.group == "dendrites" else "spine" if "spine" in stage.name else "soma"
+    )
 
 
-def with_unit(name: str, of_spines: bool) -> str:
+def meaning_of(name: str, kind: str) -> Quantity | None:
+    """Of a column or a measure."""
+    return _OF_KIND[kind].get(name)
+
+
+def with_unit(name: str, kind: str) -> str:
     """A column's or a measure's name, and its unit if it has one."""
-    meaning = meaning_of(name, of_spines)
+    meaning = meaning_of(name, kind)
     return f"{name} ({meaning.units})" if meaning and meaning.units not in (TEXT, "1") else name

@@ -15,7 +15,7 @@ from neuromorph.quantity import TEXT
 from neuromorph.verdict import WORST_FIRST
 
 from .checks import verdict_table
-from .glossary import meaning_of, with_unit
+from .glossary import kind_of, meaning_of, with_unit
 from .markdown import markdown_picture, markdown_table, rounded
 
 _PREVIEW_ROWS = 8
@@ -25,7 +25,7 @@ _STATUS_WORDS = {"ok": "ok", "review": "for review", "failed": "failed"}
 
 def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, Any]:
     """Metadata for an asset's materialization."""
-    summary, of_spines = manifest.summary, "spine" in stage.name
+    summary, kind = manifest.summary, kind_of(stage)
     metadata: dict[str, Any] = {"notes": "; ".join(summary.notes)} if summary.notes else {}
     if summary.skipped:
         return {"skipped": summary.skipped, **metadata, "dagster/row_count": 0}
@@ -36,10 +36,10 @@ def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, 
     for name, value in summary.values.items():
         if isinstance(value, int | float | str) and not name.startswith("spines"):
             shown = rounded(value) if isinstance(value, float) else value
-            metadata[with_unit(name, of_spines)] = shown
+            metadata[with_unit(name, kind)] = shown
     table = next(iter(stage.files), "")
     if table.endswith(".csv") and (folder / table).is_file():
-        metadata |= _describe_table(folder / table, of_spines)
+        metadata |= _describe_table(folder / table, kind)
     elif manifest.items:
         metadata["dagster/row_count"] = len(manifest.items)
         first = islice(manifest.items.items(), _PREVIEW_ROWS)
@@ -67,14 +67,14 @@ def _counts(stage: Stage, manifest: Manifest) -> dict[str, int]:
     return counts
 
 
-def _describe_table(path: Path, of_spines: bool) -> dict[str, Any]:
+def _describe_table(path: Path, kind: str) -> dict[str, Any]:
     with path.open(encoding="utf-8", newline="") as file:
         reader = csv.reader(file)
         header, *rows = islice(reader, 1 + _PREVIEW_ROWS)
         count = len(rows) + sum(1 for _ in reader)
-    columns = [_column(name, of_spines) for name in header]
+    columns = [_column(name, kind) for name in header]
     shown = [list(map(_typed, row, columns[:_PREVIEW_COLUMNS])) for row in rows]
-    headings = [with_unit(name, of_spines) for name in header[:_PREVIEW_COLUMNS]]
+    headings = [with_unit(name, kind) for name in header[:_PREVIEW_COLUMNS]]
     return {
         "dagster/row_count": count,
         "dagster/column_schema": dg.TableSchema(columns),
@@ -82,12 +82,12 @@ def _describe_table(path: Path, of_spines: bool) -> dict[str, Any]:
     }
 
 
-def _column(name: str, of_spines: bool) -> dg.TableColumn:
-    if not (meaning := meaning_of(name, of_spines)):
+def _column(name: str, kind: str) -> dg.TableColumn:
+    if not (meaning := meaning_of(name, kind)):
         return dg.TableColumn(name)
     unit = "" if meaning.units in (TEXT, "1") else f" ({meaning.units})"
-    kind = "string" if meaning.units == TEXT else "number"
-    return dg.TableColumn(name, kind, meaning.long_name + unit)
+    dtype = "string" if meaning.units == TEXT else "number"
+    return dg.TableColumn(name, dtype, meaning.long_name + unit)
 
 
 def _typed(cell: str, column: dg.TableColumn) -> object:

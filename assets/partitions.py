@@ -38,7 +38,7 @@ BROWSING_ASSETS = [
 ]
 _HEADLINE_MEASURES = {
     "neuron": ("volume", "area", "feret_diameter", "sphericity", "removed_share", "made_up_share"),
-    "dendrite": ("spines", "spines_ok", "median_length", "median_volume"),
+    "dendrite": ("length", "density", "spines", "spines_ok", "median_length", "median_volume"),
 }
 
 
@@ -98,12 +98,13 @@ def _describe(
     for asset, record in records.items():
         picture = dataset.folder(asset) / f"{item}.png"
         if f"{item}.png" in record.outputs and picture.is_file():
-            metadata["picture"] = markdown_picture(picture, PICTURE_KEYS[asset])
+            key = "picture of the dendrite" if asset == "found_spines" else "picture"
+            metadata[key] = markdown_picture(picture, PICTURE_KEYS[asset])
     values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
-    of_spines, rows = unit == "dendrite", []
+    kind, rows = "dendrite" if unit == "dendrite" else "soma", []
     for name, value in values.items():
-        if isinstance(value, int | float) and (meaning := meaning_of(name, of_spines)):
-            rows.append((with_unit(name, of_spines), value, meaning.long_name))
+        if isinstance(value, int | float) and (meaning := meaning_of(name, kind)):
+            rows.append((with_unit(name, kind), value, meaning.long_name))
             if name in _HEADLINE_MEASURES[unit]:
                 metadata[rows[-1][0]] = rounded(value) if isinstance(value, float) else value
     if rows:

@@ -2,11 +2,13 @@
 
 from neuromorph.dataset.params_file import read_parameters
 from neuromorph.demo import make_demo
+from neuromorph.dendrite.measure import Dendrite, find_spines
 from neuromorph.errors import MissingInputError, NeuromorphError, NotEnoughDataError
 from neuromorph.history import Changes, diff_dataset
 from neuromorph.io.meshes import read_mesh
 from neuromorph.io.models import load_model, save_model
 from neuromorph.io.tables import read_table
+from neuromorph.io.volumes import read_volume
 from neuromorph.launcher import RunReport, run_dataset
 from neuromorph.models.cluster_model import ClusterModel
 from neuromorph.models.clustering import Clustering
@@ -28,6 +30,7 @@ from neuromorph.spine.explain import explain_clusters
 from neuromorph.spine.measure import Spine, measure_spine
 from neuromorph.spine.rebuild import rebuild_spine
 from neuromorph.stats.cluster_tests import compare_clusters
+from neuromorph.synthetic.dendrites import spiny_dendrite
 from neuromorph.synthetic.neurons import NeuronShape, pyramidal_neuron
 from neuromorph.synthetic.spines import SpineShape, dendritic_spine
 from neuromorph.verdict import Verdict
@@ -38,6 +41,7 @@ __all__ = [
     "ClusterModel",
     "Clustering",
     "DatasetStatus",
+    "Dendrite",
     "MissingInputError",
     "Mixture",
     "NeuromorphError",
@@ -65,6 +69,7 @@ __all__ = [
     "dendritic_spine",
     "diff_dataset",
     "explain_clusters",
+    "find_spines",
     "global_descriptors",
     "init_dataset",
     "learn_soma_network",
@@ -76,6 +81,7 @@ __all__ = [
     "read_mesh",
     "read_parameters",
     "read_table",
+    "read_volume",
     "rebuild_soma",
     "rebuild_spine",
     "repair_neuron",
@@ -83,5 +89,6 @@ __all__ = [
     "save_model",
     "segment_soma",
     "simulate",
+    "spiny_dendrite",
     "trace_ray_graph",
 ]

@@ -51,6 +51,13 @@ class FileUnits(Section):
         return scale_of(self.scale, self.units)
 
 
+class SurfaceFiles(FileUnits):
+    """A mesh's unit, by default µm: give one of the two. A volume has its own, or takes scale."""
+
+    labels: tuple[int, ...] = ()
+    """In a volume of labels, those that are the cell. A `volume_label` column overrides them."""
+
+
 class RepairParameters(Section):
     """Removing what a neuron's surface encloses, and closing it."""
 
@@ -129,6 +136,33 @@ class RayGraphParameters(Section):
     """Rays cast to trace each ring."""
     max_hidden_share: Share = 0.02
     """Review, as not star-shaped, if more of the surface faces the centroid."""
+
+
+class SpineSearchParameters(Section):
+    """Finding a dendrite's centreline and its spines."""
+
+    min_length: Positive = 0.3
+    """A spine's tip is at least this far over the surface from its cut, in µm."""
+    max_length: Positive = 5.0
+    """Anything longer, in µm, is a branch or an axon."""
+    flare: Annotated[float, Field(gt=0, lt=1)] = 0.7
+    """A spine is cut where its radius grows by this much for each µm down its side."""
+    neck_share: Annotated[float, Field(gt=0, lt=1)] = 0.6
+    """The shaft does not go on through a neck with under this share of its diameter."""
+    min_branch_length: Positive = 2.0
+    """A protrusion with no such neck is a branch if it is longer than this, in µm."""
+    min_shaft_diameter: Positive = 0.3
+    """A thinner branch or piece, in µm, is taken for an axon, and left out."""
+    min_stretch: Annotated[float, Field(gt=1)] = 1.8
+    """A shaft this many times as deep as it is wide is taken to be blurred."""
+    reach: Positive = 1.0
+    """A loose piece within this of the shaft or of a spine, in µm, is joined to it."""
+    max_edge: Positive = 0.12
+    """A mesh whose median face has no edge as short, in µm, is too coarse to count spines on."""
+    max_flatness: Annotated[float, Field(gt=1)] = 2.0
+    """Review a dendrite whose shaft is this many times as wide as it is thick, blur apart."""
+    max_stray_share: Share = 0.6
+    """Review one if, spines apart, a tube along its centreline leaves more of its area over."""
 
 
 class SpineRepairParameters(Section):
@@ -309,12 +343,14 @@ class ExecutionParameters(Section):
 class Parameters(Section):
     """The contents of ``params.yaml``."""
 
-    neuron_files: FileUnits = FileUnits()
+    neuron_files: SurfaceFiles = SurfaceFiles()
     soma_search: SearchParameters = SearchParameters()
     repair: RepairParameters = RepairParameters()
     soma_cut: CutParameters = CutParameters()
     ray_graph: RayGraphParameters = RayGraphParameters()
     spine_files: FileUnits = FileUnits()
+    dendrite_files: SurfaceFiles = SurfaceFiles()
+    spine_search: SpineSearchParameters = SpineSearchParameters()
     spine_repair: SpineRepairParameters = SpineRepairParameters()
     spine_shape: SpineShapeParameters = SpineShapeParameters()
     soma_network: NetworkParameters = NetworkParameters()

@@ -36,7 +36,7 @@ def init_dataset(
     """Set a folder up as a dataset, with git and DVC if ``versioned``. Nothing in it is lost."""
     dataset = Dataset(Path(folder).resolve())
     set_up_dataset(dataset, STAGES, parameters or Parameters(), versioned)
-    for path in (raw_folder(dataset.raw, name) for name in ("neurons", "spines")):
+    for path in (raw_folder(dataset.raw, name) for name in ("neurons", "dendrites", "spines")):
         if not path.is_symlink():
             path.mkdir(parents=True, exist_ok=True)
     return dataset

@@ -103,7 +103,7 @@ VERDICT_QUANTITIES = {
     "status": Quantity(TEXT, "ok, review or failed"),
     "reason": Quantity(TEXT, "why the status is not ok"),
 }
-NOT_DESCRIBING = ("decision", "scale", "units", "base_x", "base_y", "base_z")
+NOT_DESCRIBING = ("decision", "scale", "units", "volume_label", "base_x", "base_y", "base_z")
 """The columns of the metadata that steer the pipeline, and say nothing of an item."""
 MEMBERSHIP_LEVELS = (0.99, 0.9, 0.8, 0.7, 0.6)
 """Items are counted whose top membership passes each of these."""

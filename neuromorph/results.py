@@ -12,9 +12,10 @@ from trimesh import Trimesh
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import read_manifest
+from neuromorph.dendrite.columns import DENDRITE_QUANTITIES
 from neuromorph.errors import NeuromorphError, some_of
-from neuromorph.io.descriptor_store import STORE, as_dataset, described, table_of
-from neuromorph.io.factors import DENDRITE_IDS, read_factors
+from neuromorph.io.descriptor_store import STORE, as_dataset, described, open_store, table_of
+from neuromorph.io.factors import DENDRITE_IDS, filled, read_factors
 from neuromorph.io.metadata import decisions
 from neuromorph.io.ply import read_labelled_ply
 from neuromorph.io.tables import EMPTY_TABLE, read_headings, read_table
@@ -72,13 +73,24 @@ class Results:
 
     @cached_property
     def dendrites(self) -> xr.Dataset:
-        """Counts and medians. One has the worst status of its spines, and is included with any."""
+        """Counts and medians; and for those that were searched, length and densities.
+
+        One has the worst status of itself and its spines, and is included with any of them.
+        """
         records = read_manifest(self._dataset, "spine_descriptors").items
-        rows = [
-            {"id": item, **vars(record.outcome.overall("spines")), **record.outcome.values}
+        rows = {
+            item: {"id": item, **vars(record.outcome.overall("spines")), **record.outcome.values}
             for item, record in records.items()
-        ]
-        found = as_dataset(table_of(rows, _DENDRITE_QUANTITIES), _DENDRITE_QUANTITIES)
+        }
+        quantities = _DENDRITE_QUANTITIES
+        if (path := self._dataset.folder("dendrite_descriptors") / STORE).exists():
+            quantities = DENDRITE_QUANTITIES | quantities
+            for item, row in open_store(path).to_dataframe().to_dict("index").items():
+                is_worse = row["status"] != "ok" and rows[item]["status"] != "failed"
+                rows[item] |= {
+                    n: v for n, v in row.items() if is_worse or n not in VERDICT_QUANTITIES
+                }
+        found = as_dataset(table_of(list(rows.values()), quantities), quantities)
         spines = self.spines.id.values[self.spines.included.values]
         included = {item.partition("/")[0] for item in spines}
         _join(found, decision={}, included=[item in included for item in records], cluster={})
@@ -88,12 +100,19 @@ class Results:
         )
         return found
 
-    def mesh(self, item: str, kind: Literal["soma", "neuron", "spines"] | None = None) -> Trimesh:
+    def mesh(
+        self, item: str, kind: Literal["soma", "neuron", "spines", "dendrite"] | None = None
+    ) -> Trimesh:
         """In µm: a neuron's soma, a spine, or all the spines of a dendrite.
 
-        Give the ``kind`` for the repaired neuron, or where a neuron and a dendrite share an id.
+        Give the ``kind`` for the repaired neuron or the whole dendrite, or where ids are shared.
         """
-        assets = {"soma": "somas", "neuron": "repaired_meshes", "spines": "repaired_spines"}
+        assets = {
+            "soma": "somas",
+            "neuron": "repaired_meshes",
+            "spines": "repaired_spines",
+            "dendrite": "found_spines",
+        }
         if kind and kind not in assets:
             raise NeuromorphError(f"the kind is {kind!r}. Use one of {', '.join(assets)}")
         item = str(np.asarray(item).item())  # As it comes from .id, too.
@@ -161,7 +180,9 @@ def _add_factors(found: xr.Dataset, factors: Mapping[str, Any], tables: list[Pat
     for path in filter(None, tables):
         headings |= read_headings(path, DENDRITE_IDS)
     for key, cells in factors.items():
-        if key not in NOT_DESCRIBING:
+        if key == "distance_to_soma" and key in found:
+            found[key].values = filled(cells, found[key].values)
+        elif key not in NOT_DESCRIBING:
             name = key if key in _OUR_NAMES else headings.get(key, key)
             values = cells if isinstance(cells, np.ndarray) else np.array(cells, object)
             found[f"factor_{name}" if name in found.variables else name] = ("id", values)

@@ -19,8 +19,8 @@ class Verdict:
 
     @classmethod
     def from_doubts(cls, doubts: Iterable[str]) -> "Verdict":
-        """``review`` with every doubt as its reason, or ``ok`` if there is none."""
-        reason = "; ".join(doubt for doubt in doubts if doubt)
+        """``review`` with each doubt once as its reason, or ``ok`` if there is none."""
+        reason = "; ".join(dict.fromkeys(p for doubt in doubts if doubt for p in doubt.split("; ")))
         return cls("review", reason) if reason else cls()
 
 

@@ -9,15 +9,18 @@ from typer import Argument, Option
 from neuromorph.errors import NeuromorphError
 
 if TYPE_CHECKING:
-    from neuromorph.parameters import FileUnits, Parameters
+    from neuromorph.parameters import Parameters
 
 DatasetFolder = Annotated[Path, Option("-C", "--dataset", metavar="DIR", help="The dataset.")]
 Out = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder for the results.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Workers = Annotated[int | None, Option(min=1, help="Local worker processes.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
-Scale = Annotated[str | None, Option(metavar="S|X,Y,Z", help="µm per unit of the files.")]
+Scale = Annotated[
+    str | None, Option(metavar="S|X,Y,Z", help="µm per unit of a mesh, or per voxel.")
+]
 Units = Annotated[str | None, Option(help="The files' unit: nm, um, mm or m.")]
+Label = Annotated[str | None, Option(metavar="N", help="The cell's label in a volume, or 1+2.")]
 Params = Annotated[
     Path | None, Option(metavar="FILE", help="A params.yaml, in place of the defaults.")
 ]
@@ -40,15 +43,25 @@ def parameters_from(file: Path | None, **sections: dict[str, Any]) -> "Parameter
     return parse_parameters(values)
 
 
-def file_units(scale: str | None, units: str | None, otherwise: "FileUnits") -> "FileUnits":
-    """The files' unit, from ``--scale`` or ``--units``."""
-    from neuromorph.parameters import FileUnits
-    from neuromorph.units import scale_of
+def with_file_options(
+    parameters: "Parameters",
+    section: str,
+    scale: str | None,
+    units: str | None,
+    label: str | None = None,
+) -> "Parameters":
+    """With ``--scale``, ``--units`` and ``--label`` in this section."""
+    from neuromorph.pipeline.surface_files import labels_of
+    from neuromorph.units import MICROMETRES, scale_of
 
-    return (
-        otherwise
-        if scale is None and units is None
-        else FileUnits.model_validate({"scale": scale_of(scale, units)})
+    given: dict[str, Any] = {} if label is None else {"labels": tuple(labels_of(label))}
+    if scale is not None or units is not None:
+        factor = scale_of(scale, units)
+        # A unit is kept as such, since it is no voxel size.
+        named = next(name for name, to in MICROMETRES.items() if to == factor) if units else None
+        given |= {"scale": None if named else factor, "units": named}
+    return parameters.model_copy(
+        update={section: getattr(parameters, section).model_copy(update=given)}
     )
 
 

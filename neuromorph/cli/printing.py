@@ -58,6 +58,16 @@ def print_selection(path: Path) -> None:
     print_table(("k", "log_likelihood", "bic", ""), rows)
 
 
+def print_dendrites(path: Path) -> None:
+    """The first dendrites' lengths and densities."""
+    columns = ("length", "spines", "density")
+    rows = [
+        (row["id"], row["status"], *(row[name] and float(row[name]) for name in columns))
+        for row in _read(path)[:_MOST_LINES]
+    ]
+    print_table(("id", "status", "length (µm)", "spines", "per µm"), rows)
+
+
 def print_tests(path: Path) -> None:
     """The tests of the clusters against each factor, if there are any."""
     rows = [

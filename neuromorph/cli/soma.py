@@ -24,10 +24,13 @@ app = Typer(no_args_is_help=True, help="Cut, compare, model and simulate somas."
 
 @app.command()
 def cut(
-    meshes: Annotated[list[Path], Argument(metavar="MESH...", help="Files, or folders of them.")],
+    meshes: Annotated[
+        list[Path], Argument(metavar="MESH...", help="Meshes or volumes, or folders of them.")
+    ],
     out: options.Out,
     scale: options.Scale = None,
     units: options.Units = None,
+    label: options.Label = None,
     params: options.Params = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -36,8 +39,8 @@ def cut(
     from neuromorph.standalone.somas import cut_files
 
     parameters = options.parameters_from(params, execution={"workers": workers})
-    given = options.file_units(scale, units, parameters.neuron_files)
-    done = cut_files(meshes, out, parameters.model_copy(update={"neuron_files": given}), scheduler)
+    parameters = options.with_file_options(parameters, "neuron_files", scale, units, label)
+    done = cut_files(meshes, out, parameters, scheduler)
     print_notes(done.notes)
     somas = done.manifests["somas"]
     conclude(somas.flagged("somas"), len(somas.items), out / "somas.csv")

@@ -3,13 +3,51 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer, echo
+from typer import Argument, Exit, Option, Typer, echo
 
 from neuromorph.cli import options
 from neuromorph.cli.model_commands import add_model_commands
-from neuromorph.cli.printing import conclude, print_notes, print_selection, print_tests
+from neuromorph.cli.printing import (
+    conclude,
+    print_dendrites,
+    print_notes,
+    print_reasons,
+    print_selection,
+    print_tests,
+)
 
-app = Typer(no_args_is_help=True, help="Measure, cluster, analyse and simulate spines.")
+app = Typer(no_args_is_help=True, help="Find, measure, cluster, analyse and simulate spines.")
+
+
+@app.command()
+def find(
+    paths: Annotated[
+        list[Path],
+        Argument(metavar="PATH...", help="Meshes or volumes of dendrites or cells, or folders."),
+    ],
+    out: options.Out,
+    scale: options.Scale = None,
+    units: options.Units = None,
+    label: options.Label = None,
+    params: options.Params = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find the spines on dendrites, and measure both."""
+    from neuromorph.dataset.findings import gather_findings
+    from neuromorph.standalone.dendrites import find_in_files
+
+    parameters = options.parameters_from(params, execution={"workers": workers})
+    parameters = options.with_file_options(parameters, "dendrite_files", scale, units, label)
+    done = find_in_files(paths, out, parameters, scheduler)
+    print_notes(done.notes)
+    findings = gather_findings(done.manifests)
+    print_reasons("failed", findings.failed)
+    print_reasons("review", findings.review)
+    print_dendrites(out / "dendrites.csv")
+    found = done.values
+    echo(f"{found['spines_ok']:,} spines ok, {found['spines_review']:,} for review: {out}")
+    raise Exit(1 if findings.failed else 0)
 
 
 @app.command()
@@ -35,8 +73,7 @@ def measure(
     from neuromorph.standalone.spines import measure_files
 
     parameters = options.parameters_from(params, execution={"workers": workers})
-    given = options.file_units(scale, units, parameters.spine_files)
-    parameters = parameters.model_copy(update={"spine_files": given})
+    parameters = options.with_file_options(parameters, "spine_files", scale, units)
     done = measure_files(paths, out, parameters, bases, surfaces, scheduler)
     print_notes(done.notes)
     flagged = done.manifests["spine_descriptors"].flagged("spines")

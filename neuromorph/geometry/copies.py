@@ -1,7 +1,9 @@
 """Find surfaces that are copies of one another: the same shape in the same place."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 import numpy as np
 
@@ -10,12 +12,14 @@ from neuromorph.units import Scale
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
+    from neuromorph.geometry.halfedges import HalfEdgeMesh
+
 _TOLERANCE = 2e-4  # µm. Above what four decimals, or single precision, do to a signature.
 _DIRECTIONS = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7  # Oblique, so that a mirror shows.
 _FACES_AT_ONCE = 1 << 16
 
 
-def signature_of(mesh: "Trimesh", scale: Scale) -> str:
+def signature_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
     """A surface's centre and its spread in three directions, by area, as one line of text.
 
     Unlike a hash, it is the same in any file format and any order of vertices.
@@ -31,6 +35,25 @@ def signature_of(mesh: "Trimesh", scale: Scale) -> str:
     centre, squares = sums[1:4] / sums[0], sums[4:] / sums[0]
     spread = np.sqrt(np.maximum(squares - centre**2, 0))
     return " ".join(f"{value:.5f}" for value in (*centre + origin @ _DIRECTIONS, *spread))
+
+
+def landmarks_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
+    """Hashes of a surface's outermost vertices. Two cuts of one spine share those on its head."""
+    vertices = np.asarray(mesh.vertices) * scale
+    heights = vertices @ _DIRECTIONS.T
+    places = np.rint(vertices[[*heights.argmin(axis=0), *heights.argmax(axis=0)]] * 1e3)
+    return " ".join(sorted({f"{crc32(place.astype('<i8').tobytes()):08x}" for place in places}))
+
+
+def find_recuts(landmarks: Mapping[str, str], originals: Mapping[str, str]) -> dict[str, str]:
+    """For each item that shares two landmarks with one of the ``originals``, that one."""
+    owners = {mark: item for item, marks in originals.items() for mark in marks.split()}
+    recuts = {}
+    for item, marks in landmarks.items() if owners else ():
+        shared = Counter(owners[mark] for mark in marks.split() if mark in owners)
+        if shared and (best := shared.most_common(1)[0])[1] > 1:
+            recuts[item] = best[0]
+    return recuts
 
 
 def find_copies(signatures: Mapping[str, str]) -> dict[str, str]:

@@ -60,6 +60,14 @@ class RayCaster:
         lengths[lengths > 1e30] = np.inf
         return lengths
 
+    def chord_middles(self, points: Floats, normals: Floats) -> Floats:
+        """Of the chords along surface points' normals, both ways: the winding is not trusted."""
+        directions = np.vstack([normals, -normals])
+        starts = np.tile(points, (2, 1)) + self.clearance * directions
+        lengths = self.lengths(starts, directions[:, None])
+        met = np.isfinite(lengths[:, 0])
+        return starts[met] + directions[met] * lengths[met] / 2
+
     def cone_lengths(self, points: Floats, axes: Floats, rays: int, degrees: float) -> Floats:
         """Lengths (n, rays) of rays leaving surface points within ``degrees`` of their axes."""
         frames = np.stack([*perpendiculars(axes), axes], axis=1).astype(np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,11 @@ def read_factors(
     if owners:
         columns[folders_are] = owners
     return {name: _typed(name, cells) for name, cells in columns.items()}, notes
+
+
+def filled(given: Any, traced: Floats) -> Floats:
+    """A numeric column of the user's, if there is one, with its gaps filled by ours."""
+    return np.where(np.isnan(given), traced, given) if isinstance(given, np.ndarray) else traced
 
 
 def dendrites_of(ids: Sequence[str], given: Mapping[str, str]) -> list[str] | None:

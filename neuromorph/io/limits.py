@@ -5,6 +5,8 @@ from neuromorph.errors import NeuromorphError
 MAX_MESH_BYTES = 2_000_000_000
 MAX_VRML_BYTES = 1_000_000_000
 MAX_TABLE_BYTES = 4_000_000_000
+MAX_VOLUME_BYTES = 600_000_000_000
+MAX_VOXELS = 4096**3
 MAX_FACES = 30_000_000
 MAX_ID_BYTES = 243
 """With the longest ending that a result gets, the 255 bytes of a file's name."""

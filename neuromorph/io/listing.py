@@ -12,6 +12,7 @@ VRML_SUFFIXES = (".vrml", ".wrl", ".iv", ".vrml.gz", ".wrl.gz", ".iv.gz", ".wrz"
 SEVERAL_SUFFIXES = (".obj", ".glb", *VRML_SUFFIXES)
 """The formats that can hold all of a dendrite's spines."""
 MESH_SUFFIXES = (".ply", ".obj", ".off", ".stl", ".glb", *VRML_SUFFIXES)
+VOLUME_SUFFIXES = (".ome.tif", ".ome.tiff", ".ome.zarr", ".tif", ".tiff", ".zarr")
 
 
 @dataclass
@@ -29,9 +30,16 @@ def mesh_suffix(path: Path) -> str | None:
     return next((suffix for suffix in MESH_SUFFIXES if name.endswith(suffix)), None)
 
 
+def volume_suffix(path: Path) -> str | None:
+    """The same for a volume. That of Zarr is a folder's."""
+    name = path.name.lower()
+    return next((suffix for suffix in VOLUME_SUFFIXES if name.endswith(suffix)), None)
+
+
 def mesh_id(path: Path) -> str:
-    """A file's name without its mesh ending."""
-    return as_id(path.name[: -len(suffix)] if (suffix := mesh_suffix(path)) else path.stem)
+    """A file's name without its ending."""
+    suffix = mesh_suffix(path) or volume_suffix(path)
+    return as_id(path.name[: -len(suffix)] if suffix else path.stem)
 
 
 def entries(folder: Path, skip: Container[Path] = ()) -> list[Path]:
@@ -53,14 +61,21 @@ def find_entry(folder: Path, *names: str) -> list[Path]:
     return [path for path in entries(folder) if path.name.lower() in names and path.exists()]
 
 
-def list_meshes(folder: Path, skip: Container[Path] = (), deep: bool = False) -> Listing:
-    """The mesh files in a folder. If ``deep``, those of sub-folders too, as ``mouse1/cell``."""
+def list_meshes(
+    folder: Path, skip: Container[Path] = (), deep: bool = False, volumes: bool = False
+) -> Listing:
+    """The meshes in a folder, and its ``volumes`` if asked.
+
+    If ``deep``, those of sub-folders too, as ``mouse1/cell``.
+    """
     meshes, unknown = [], []
     waiting = [(folder, "", {folder.resolve()})]
     while waiting:
         here, prefix, above = waiting.pop(0)
         for path in entries(here, skip):
-            if mesh_suffix(path) and path.is_file():
+            if (mesh_suffix(path) and path.is_file()) or (
+                volumes and volume_suffix(path) and path.exists()
+            ):
                 meshes.append((prefix + mesh_id(path), path))
             elif deep and path.is_dir() and path.resolve() not in above:  # No link in a circle.
                 waiting.append((path, f"{prefix}{as_id(path.name)}/", {*above, path.resolve()}))

@@ -5,6 +5,7 @@ trimesh writes only float32 coordinates, too coarse for a cell far from the orig
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from trimesh import Trimesh
@@ -15,14 +16,18 @@ from neuromorph.io.formats.ply import read_elements
 Labels = Mapping[str, Ints | Mask]
 
 
-def write_ply(path: Path, vertices: Floats, faces: Ints, labels: Labels | None = None) -> None:
-    """Write a binary PLY in double precision, with whole-number ``labels`` on its vertices."""
-    labels = labels or {}
-    points = np.empty(len(vertices), [("xyz", "<f8", 3), *((name, "<i4") for name in labels)])
-    for name, values in {"xyz": vertices, **labels}.items():
-        points[name] = values
-    triangles = np.empty(len(faces), [("corners", "u1"), ("indices", "<i4", 3)])
-    triangles["corners"], triangles["indices"] = 3, faces
+def write_ply(
+    path: Path,
+    vertices: Floats,
+    faces: Ints,
+    labels: Labels | None = None,
+    face_labels: Labels | None = None,
+) -> None:
+    """Write a binary PLY in double precision, with whole numbers on its vertices or its faces."""
+    labels, face_labels = labels or {}, face_labels or {}
+    points = _records([("xyz", "<f8", 3)], {"xyz": vertices}, labels)
+    corners = {"indices": faces, "corners": 3}
+    triangles = _records([("corners", "u1"), ("indices", "<i4", 3)], corners, face_labels)
     header = [
         "ply",
         "format binary_little_endian 1.0",
@@ -32,10 +37,20 @@ def write_ply(path: Path, vertices: Floats, faces: Ints, labels: Labels | None =
         *(f"property int {name}" for name in labels),
         f"element face {len(triangles)}",
         "property list uchar int vertex_indices",
+        *(f"property int {name}" for name in face_labels),
         "end_header\n",
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes("\n".join(header).encode() + points.tobytes() + triangles.tobytes())
+    with path.open("wb") as file:
+        file.writelines(["\n".join(header).encode(), points.data, triangles.data])
+
+
+def _records(fields: list[Any], values: Mapping[str, Any], labels: Labels) -> np.ndarray:
+    count = len(next(iter(values.values())))
+    records = np.empty(count, [*fields, *((name, "<i4") for name in labels)])
+    for name, column in {**values, **labels}.items():
+        records[name] = column
+    return records
 
 
 def read_labelled_ply(path: Path) -> tuple[Trimesh, dict[str, Ints]]:

@@ -38,6 +38,7 @@ def write_spines(folder: Path, dendrite: str, repairs: Repairs) -> None:
                 "base_faces": None if base.faces is None else np.flatnonzero(base.faces).tolist(),
                 "base_source": base.source,
                 **{name: getattr(spine, name) for name in _EVIDENCE},
+                **({"place": spine.place} if spine.place else {}),
             }
         )
         vertices.append(mesh.vertices)
@@ -71,7 +72,8 @@ def read_spines(index: Path, meshes: Path | None) -> Iterator[tuple[str, Repaire
             else np.isin(np.arange(len(mesh.faces)), entry["base_faces"])
         )
         base = Base(np.array(entry["base"]), faces, entry["base_source"])
-        yield entry["id"], RepairedSpine(mesh, base, **{name: entry[name] for name in _EVIDENCE})
+        evidence = {name: entry[name] for name in _EVIDENCE}
+        yield entry["id"], RepairedSpine(mesh, base, **evidence, place=entry.get("place", {}))
 
 
 def read_spine(folder: Path, item: str) -> RepairedSpine:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neuromorph.arrays import Floats
+from neuromorph.dendrite.columns import DENDRITE_QUANTITIES
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import as_table, open_store
 from neuromorph.io.metadata import is_included
@@ -21,7 +22,7 @@ from neuromorph.soma.columns import (
     ray_graph_quantities,
     soma_quantities,
 )
-from neuromorph.spine.columns import PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
+from neuromorph.spine.columns import PLACE, PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
 from neuromorph.verdict import WORST_FIRST
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Inclu
 def _repeated(rows: Included) -> list[str]:
     """A table has no places, by which to tell a copy from a shape that happens to be alike."""
     sums = np.zeros(len(rows.ids))
-    for weight, column in enumerate(rows.numbers.values(), 1):
+    shape = (column for name, column in rows.numbers.items() if name not in PLACE)
+    for weight, column in enumerate(shape, 1):
         sums += np.sqrt(weight) * column
     firsts = np.unique(sums, return_index=True, equal_nan=False)[1]
     return np.delete(np.array(rows.ids, object), firsts).tolist()
@@ -118,9 +120,9 @@ def write_assignments(
 
 
 def quantities_of(kind: str, sections: int = RayGraphParameters().sections) -> dict[str, Quantity]:
-    """All that a table of somas with this many sections, or of spines, may hold."""
-    if kind == "spine":
-        return SPINE_QUANTITIES
+    """All that a table of somas with this many sections, or of another kind, may hold."""
+    if kind != "soma":
+        return SPINE_QUANTITIES if kind == "spine" else DENDRITE_QUANTITIES
     return soma_quantities(sections) | ray_graph_quantities(sections, published=True)
 
 
@@ -146,7 +148,8 @@ def read_descriptors(path: Path, kind: str) -> Table:
         sections = count_sections(names)
         if kind == "spine":  # Columns that are not read cannot be checked later.
             check_sections(names, list(PUBLISHED_COLUMNS))
-        return numeric_columns(quantities_of(kind, sections) if kind == "soma" else PUBLISHED)
+            return [*numeric_columns(PUBLISHED), "distance_to_soma"]
+        return numeric_columns(quantities_of(kind, sections))
 
     table = read_table(path, numeric, text=["status", "reason", "likeness_class", "copy_of"])
     for cells in table.text.values():  # R writes NA for our empty cells.

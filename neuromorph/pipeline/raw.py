@@ -9,7 +9,14 @@ from neuromorph.io.files import printable
 from neuromorph.io.listing import entries, find_entry
 from neuromorph.io.rows import TABLE_SUFFIXES
 
-FOLDERS = ("neurons", "reference_somas", "spines", "insertion_points", "dendrite_surfaces")
+FOLDERS = (
+    "neurons",
+    "reference_somas",
+    "dendrites",
+    "spines",
+    "insertion_points",
+    "dendrite_surfaces",
+)
 TABLES = ("neurons", "spines", "dendrites", "soma_descriptors", "spine_descriptors")
 SYNTHETIC = "SYNTHETIC.txt"
 """Its presence says that the data were generated."""

@@ -1,6 +1,9 @@
 """The stage list. A stage that is added here is an asset, a DVC stage and a line of status."""
 
 from neuromorph.dataset.stage import Stages
+from neuromorph.pipeline.dendrite.dendrite_descriptors import DENDRITE_DESCRIPTORS
+from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
+from neuromorph.pipeline.dendrite.raw_dendrites import RAW_DENDRITES
 from neuromorph.pipeline.report import report_on
 from neuromorph.pipeline.simulation import simulation_of
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
@@ -32,10 +35,13 @@ _RESULTS = (
     SOMA_CLUSTERS,
     SOMA_TESTS,
     simulation_of("soma", SOMA_CLUSTERS),
+    RAW_DENDRITES,
+    FOUND_SPINES,
     RAW_SPINES,
     REPAIRED_SPINES,
     SPINE_DESCRIPTORS,
     SPINE_PREVIEWS,
+    DENDRITE_DESCRIPTORS,
     SPINE_CLUSTERS,
     SPINE_RULES,
     SPINE_ANALYSES,

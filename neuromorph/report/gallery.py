@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.geometry.vectors import perpendiculars, unit
 from neuromorph.report.palette import rgb
-from neuromorph.report.render import Layer, render
+from neuromorph.report.render import Layer, draw_scale_bar, render
 
 Tile = tuple[Trimesh, Floats | None, str]
 """A shape, the point on it that goes at the bottom if it has one, and its colour."""
@@ -24,10 +24,7 @@ def gallery(tiles: Sequence[Tile | None], across: int, pixels: int = 110) -> Ima
         if tile and view:
             picture = render([Layer(tile[0], rgb(tile[2]))], view[0], [view[1]], reach, pixels)
             sheet.paste(picture, (number % across * pixels, number // across * pixels))
-    bar, draw = 10.0 ** np.floor(np.log10(1.9 * reach)), ImageDraw.Draw(sheet)
-    end, height = 8 + bar * pixels / (2 * reach), sheet.height - 10
-    draw.line([(8, height), (end, height)], "black", 2)
-    draw.text((end + 6, height - 6), f"{bar:g} um", "black")
+    draw_scale_bar(sheet, pixels / (2 * reach), 1.9 * reach)
     return sheet
 
 

@@ -27,7 +27,8 @@ class Ball:
 
 def find_somas(faces: Faces, caster: RayCaster, rival_share: float) -> list[Ball]:
     """The largest enclosed ball, then any separate ones at least ``rival_share`` of its radius."""
-    centres = _chord_midpoints(faces, caster)
+    surface = faces.sample(int(np.clip(faces.area / _AREA_PER_CHORD, *_CHORD_COUNT_RANGE)))
+    centres = caster.chord_middles(surface.points, surface.normals)
     radii = _enclosed_radii(caster, centres, rays=24)
     balls: list[Ball] = []
     for _ in range(_MAX_CANDIDATES):
@@ -54,16 +55,6 @@ def require_soma(balls: list[Ball], min_radius: float) -> Ball:
             "Check that the mesh includes a whole cell body, and its unit"
         )
     return balls[0]
-
-
-def _chord_midpoints(faces: Faces, caster: RayCaster) -> Floats:
-    """Midpoints of chords along the normals, both ways since the winding is not trusted."""
-    surface = faces.sample(int(np.clip(faces.area / _AREA_PER_CHORD, *_CHORD_COUNT_RANGE)))
-    directions = np.vstack([surface.normals, -surface.normals])
-    starts = np.tile(surface.points, (2, 1)) + caster.clearance * directions
-    lengths = caster.lengths(starts, directions[:, None])
-    met = np.isfinite(lengths[:, 0])
-    return starts[met] + directions[met] * lengths[met] / 2
 
 
 def _enclosed_radii(caster: RayCaster, centres: Floats, rays: int) -> Floats:

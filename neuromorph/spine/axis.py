@@ -7,11 +7,12 @@ import numpy as np
 from neuromorph.arrays import Floats, Ints
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.interior import Interior, fill
+from neuromorph.geometry.lines import distances_along
 from neuromorph.geometry.vectors import dot, norms, unit
 from neuromorph.parameters import SpineShapeParameters
 from neuromorph.spine.blur import Blur, find_blur, thickness_of_head
 from neuromorph.spine.calipers import Calipers
-from neuromorph.spine.route import Routes, distances_along, squared_gaps
+from neuromorph.spine.route import Routes, squared_gaps
 
 _BALLS = 900  # In the first lattice, which is refined if it does not resolve the neck.
 _REFINEMENTS = (1, 0.55, 0.3)

@@ -6,9 +6,9 @@ import numpy as np
 
 from neuromorph.arrays import Floats
 from neuromorph.geometry.halfedges import HalfEdgeMesh
+from neuromorph.geometry.lines import distances_along
 from neuromorph.geometry.vectors import cross, norms, perpendiculars, unit
 from neuromorph.spine.calipers import Calipers
-from neuromorph.spine.route import distances_along
 
 _SAMPLED = np.linspace(0.05, 0.5, 9)  # Shares of the length.
 _BELT = 1 / 3  # Of the area. A ball has a fifth along any axis.

@@ -8,8 +8,9 @@ import numpy as np
 
 from neuromorph.arrays import Floats
 from neuromorph.geometry.halfedges import HalfEdgeMesh
+from neuromorph.geometry.lines import frames_along
 from neuromorph.geometry.rays import RayCaster, spread_directions
-from neuromorph.geometry.vectors import cross, dot, perpendiculars
+from neuromorph.geometry.vectors import dot
 
 _AROUND = np.linspace(0, np.pi, 12, endpoint=False)
 _ALL_WAYS = spread_directions(200)
@@ -49,12 +50,7 @@ class Calipers:
 
     def widths_across(self, line: Floats, headings: Floats) -> Floats:
         """Widths (n, directions) across a line. A direction keeps its column along the line."""
-        first, _ = perpendiculars(headings[0] @ self._axes)
-        sides = [self._axes @ first]
-        for heading in headings[1:]:
-            side = sides[-1] - (sides[-1] @ heading) * heading
-            sides.append(side / np.sqrt(side @ side + 1e-300))
-        frames = np.stack([sides, cross(headings, np.array(sides))], axis=1)
+        frames = frames_along(headings @ self._axes) @ self._axes.T
         directions = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)]) @ frames
         # The line may run a little off the middle, which would shorten the chords.
         lengths, middles = self.chords(line, directions[:, ::3])

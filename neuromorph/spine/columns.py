@@ -14,6 +14,7 @@ from neuromorph.quantity import (
 )
 
 SECTIONS = 7
+CLASSES = ("stubby", "thin", "mushroom", "filopodia")
 AREA_RATIOS = ((2, 4), (2, 6), (4, 6))
 
 
@@ -65,13 +66,22 @@ MEASURES = {
     "head_volume": _size("µm³", "volume beyond the neck"),
     "neck_diameter": _size("µm", "diameter of the smallest ball on the way to the head"),
     "neck_length": _size("µm", "length to the head's ball, or to halfway from neck to head width"),
-    "base_source": Quantity(TEXT, "insertion point, dendrite surface, rim, cap or shape"),
+    "base_source": Quantity(
+        TEXT, "insertion point, dendrite surface, found on the dendrite, rim, cap or shape"
+    ),
     "repair": Quantity(TEXT, "what was done to the mesh, if anything"),
     "fragmentation": Quantity(TEXT, "whole, partly fragmented or fragmented"),
     "made_up_share": Quantity("1", "share of the surface that repair made up"),
 }
 SECTION_AREAS = {"A_section": _size("µm²", "area of the section", _by_section("A"))}
-SPINE_QUANTITIES = VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS | COPY_QUANTITIES
+PLACE = {
+    "branch_number": Quantity("1", "the branch of its dendrite that it was found on, from 0"),
+    "position_along": Quantity("µm", "distance along the centreline, from its start to the base"),
+    "distance_to_soma": Quantity("µm", "distance along the centreline from the soma's surface"),
+}
+SPINE_QUANTITIES = (
+    VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS | COPY_QUANTITIES | PLACE
+)
 
 
 def columns_of(name: str) -> list[str]:

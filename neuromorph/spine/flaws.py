@@ -13,6 +13,7 @@ from neuromorph.spine.calipers import Calipers
 from neuromorph.spine.profile import Profile
 from neuromorph.spine.route import Routes, squared_gaps
 
+BRANCHED = "it is branched, and its rings span both branches"
 _WAIST = 0.75  # Of the smaller head. A shallower one is a dimple.
 _MIN_SIDES = 6  # A facet with fewer is just a face of a coarse mesh.
 _ON_PLANE = 2e-3  # µm
@@ -35,7 +36,7 @@ def doubts_on_shape(
     mesh = calipers.mesh
     is_branched = _is_branched(profile, axis, rules)
     reasons = {
-        "it is branched, and its rings span both branches": is_branched,
+        BRANCHED: is_branched,
         "its neck is pinched shut": anatomy.neck_diameter < rules.min_neck,
         "it has two heads": not is_branched and _has_second_head(axis, rules),
         "it ends in a plane, as if clipped by the image's border": _is_clipped(mesh, base, rules),

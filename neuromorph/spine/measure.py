@@ -94,6 +94,7 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
             "repair": spine.repair,
             "fragmentation": spine.fragmentation,
             "made_up_share": spine.made_up_share,
+            **spine.place,
         },
         Verdict.from_doubts(doubts),
     )

@@ -1,6 +1,7 @@
 """Make a spine one closed surface that stands on a known base."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import igl
 import numpy as np
@@ -35,6 +36,8 @@ class RepairedSpine:
     fragmentation: str = "whole"
     made_up_share: float = 0.0
     doubt: str = ""
+    place: Mapping[str, float] = field(default_factory=dict)
+    """Where it is along its dendrite, by column, if it was found there."""
 
     @property
     def surface(self) -> Trimesh:

@@ -1,13 +1,13 @@
 """The widest ways through a spine from its base: those that keep to the largest balls."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.geometry.interior import STEPS, Interior
+from neuromorph.geometry.lines import smoothed
 from neuromorph.geometry.vectors import norms
 
 _STATIONS_PER_RADIUS = 2
@@ -43,17 +43,9 @@ class Routes:
         passed = np.cumsum([0, *steps]) * _STATIONS_PER_RADIUS
         stations = np.linspace(0, passed[-1], max(round(passed[-1]), 4) + 1)
         line = np.column_stack([np.interp(stations, passed, axis) for axis in points.T])
-        # Mirrored through its ends, which therefore stay where they are.
-        mirrored = np.vstack([2 * line[0] - line[:0:-1], line, 2 * line[-1] - line[-2::-1]])
-        line = gaussian_filter1d(mirrored, _SMOOTHING, axis=0)[len(line) - 1 : 2 * len(line) - 1]
-        return line, np.interp(stations, passed, radii)
+        return smoothed(line, _SMOOTHING), np.interp(stations, passed, radii)
 
 
 def squared_gaps(points: Floats, line: Floats) -> Floats:
     """Squared distances (points, line)."""
     return cdist(points, line, "sqeuclidean")
-
-
-def distances_along(line: Floats) -> Floats:
-    """How far along a line each of its points lies."""
-    return np.cumsum([0, *norms(np.diff(line, axis=0))])

@@ -1,6 +1,6 @@
 """Run stages in a passing dataset, and publish their files in a folder of the user's."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from neuromorph.dataset.run import Run
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.dataset.state import State
 from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.io.listing import Listing, index_by_id, list_meshes, mesh_id, volume_suffix
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.stages import STAGES
 from neuromorph.verdict import Outcome
@@ -94,6 +95,28 @@ def existing(path: Path) -> Path:
     if not path.exists():
         raise NeuromorphError(f"there is nothing at {path}. Check the path")
     return path.absolute()
+
+
+def given_surfaces(
+    paths: Sequence[Path], skip: Container[Path], deep: bool
+) -> tuple[Listing, list[Path]]:
+    """Meshes and volumes by id, from files and folders; and all their paths, usable or not."""
+    is_folder = {path.absolute(): path.is_dir() and not volume_suffix(path) for path in paths}
+    folders = [list_meshes(path, skip, deep, volumes=True) for path in is_folder if is_folder[path]]
+    ids = {path: mesh_id(path) for path in is_folder if not is_folder[path]}
+    ids |= {path: item for folder in folders for item, path in folder.files.items()}
+    meshes = index_by_id((item, path) for path, item in ids.items())
+    for folder in folders:
+        meshes.unusable |= folder.unusable
+        meshes.unknown += folder.unknown
+    refuse_broken_links(meshes.unknown)
+    if not meshes.unusable and not any(map(Path.exists, ids)):
+        raise NeuromorphError(f"there is no mesh at {some_of(map(str, paths))}. Check the path")
+    for item, path in meshes.files.items():
+        if not path.exists():
+            meshes.unusable[item] = f"{path.name}: there is no such file. Check the path"
+    meshes.files = {i: path for i, path in meshes.files.items() if i not in meshes.unusable}
+    return meshes, list(ids)
 
 
 def refuse_broken_links(paths: Iterable[Path]) -> None:

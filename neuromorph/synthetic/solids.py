@@ -1,12 +1,12 @@
 """Build solids by adding and carving shapes on a grid of signed distances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from skimage.measure import marching_cubes
 from trimesh import Trimesh
 
-from neuromorph.arrays import Floats
+from neuromorph.arrays import Floats, Mask
 from neuromorph.geometry.vectors import norms
 
 Distance = Callable[[Floats], Floats]
@@ -14,12 +14,12 @@ Distance = Callable[[Floats], Floats]
 
 
 class Grid:
-    """An empty cube about the origin, ``reach`` to each side."""
+    """An empty box about the origin: ``reach`` to each side, or so far along X, Y and Z."""
 
-    def __init__(self, reach: float, voxel: float) -> None:
+    def __init__(self, reach: float | Sequence[float], voxel: float) -> None:
         self._voxel = voxel
-        self._axis = np.arange(-reach, reach + voxel, voxel)
-        self._distances = np.full((len(self._axis),) * 3, 4 * voxel + 2, np.float32)
+        self._axes = [np.arange(-far, far + voxel, voxel) for far in np.broadcast_to(reach, 3)]
+        self._distances = np.full(tuple(map(len, self._axes)), 4 * voxel + 2, np.float32)
 
     def add(self, shape: Distance, centre: Floats, reach: float, blend: float = 0.0) -> None:
         """Add a shape that lies within ``reach`` of ``centre``; ``blend`` rounds the joint."""
@@ -36,18 +36,36 @@ class Grid:
         old, new = self._near(*_rod(start, end, radius))
         old[:] = np.maximum(old, -new)
 
+    def keep_between(self, low: float, high: float) -> None:
+        """Cut away all that lies outside this range of X."""
+        beyond = np.maximum(low - self._axes[0], self._axes[0] - high).astype(np.float32)
+        np.maximum(self._distances, beyond[:, None, None], out=self._distances)
+
+    @property
+    def mask(self) -> Mask:
+        """The voxels inside, as (z, y, x), from the box's lowest corner."""
+        return self._distances.T < 0
+
     def surface(self) -> Trimesh:
         """The outward-facing surface of what the grid holds."""
         inside = np.argwhere(self._distances < 0)
         low, high = np.maximum(inside.min(axis=0) - 1, 0), inside.max(axis=0) + 2
         box = self._distances[tuple(map(slice, low, high))]
         vertices, faces, _, _ = marching_cubes(box, 1e-5)
-        return Trimesh((vertices + low) * self._voxel + self._axis[0], faces, process=False)
+        return Trimesh(
+            (vertices + low) * self._voxel + [axis[0] for axis in self._axes], faces, process=False
+        )
 
     def _near(self, shape: Distance, centre: Floats, reach: float) -> tuple[Floats, Floats]:
         reach += 2 * self._voxel
-        box = tuple(slice(*np.searchsorted(self._axis, (x - reach, x + reach))) for x in centre)
-        points = np.stack(np.meshgrid(*(self._axis[side] for side in box), indexing="ij"), axis=-1)
+        sides = [
+            (axis, slice(*np.searchsorted(axis, (x - reach, x + reach))))
+            for axis, x in zip(self._axes, centre, strict=True)
+        ]
+        points = np.stack(
+            np.meshgrid(*(axis[side] for axis, side in sides), indexing="ij"), axis=-1
+        )
+        box = tuple(side for _, side in sides)
         return self._distances[box], shape(points)
 
 

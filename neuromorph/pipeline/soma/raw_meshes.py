@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from neuromorph.dataset.stage import Inputs, Plan, Stage
-from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import as_id
-from neuromorph.io.limits import check_id_length
 from neuromorph.io.listing import Listing, entries, list_meshes
-from neuromorph.io.metadata import given_scales, unmatched
+from neuromorph.io.metadata import unmatched
 from neuromorph.io.tables import EMPTY_TABLE, read_table
 from neuromorph.pipeline.raw import not_used, raw_folder, raw_table, unknown_entries
-from neuromorph.verdict import Outcome, Verdict
+from neuromorph.pipeline.surface_files import list_surfaces
+from neuromorph.verdict import Outcome
 
 
 @dataclass(frozen=True)
@@ -32,19 +31,7 @@ class NeuronFiles:
         meshes, metadata = self.meshes, EMPTY_TABLE
         if self.metadata and (meshes.files or meshes.unusable):
             metadata = read_table(self.metadata)
-        scales = given_scales(metadata)
-        items = {item: Outcome(Verdict("failed", why)) for item, why in meshes.unusable.items()}
-        for item, path in meshes.files.items():
-            try:
-                check_id_length(item)
-                scale = scales.get(item, inputs.parameters.neuron_files.micrometres)
-                if isinstance(scale, str):
-                    raise NeuromorphError(scale)
-                file = {"file": inputs.place(path), "hash": inputs.digests.of(path)}
-                items[item] = Outcome(values={**file, "scale": scale})
-            except NeuromorphError as error:
-                items[item] = Outcome(Verdict("failed", str(error)))
-
+        items = list_surfaces(inputs, meshes, metadata, inputs.parameters.neuron_files)
         notes = not_used(inputs, "of unknown kind", [*self.unknown, *meshes.unknown])
         notes += unmatched([] if self.descriptors else metadata.ids, items, "neurons", "mesh")
         whole_inputs = {
@@ -75,7 +62,7 @@ def _find(raw: Path) -> NeuronFiles:
     unrated = list_meshes(folder)  # Cuts in no rater's folder count as one rater's.
     unrated.unknown = [path for path in unrated.unknown if not path.is_dir()]
     return NeuronFiles(
-        list_meshes(raw_folder(raw, "neurons"), deep=True),
+        list_meshes(raw_folder(raw, "neurons"), deep=True, volumes=True),
         raw_table(raw, "neurons"),
         raw_table(raw, "soma_descriptors"),
         raters | ({"reference": unrated} if unrated != Listing() else {}),

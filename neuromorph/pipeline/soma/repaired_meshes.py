@@ -1,6 +1,7 @@
 """Repair each neuron."""
 
 from pathlib import Path
+from typing import Unpack
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
@@ -8,25 +9,24 @@ from neuromorph.geometry.copies import signature_of
 from neuromorph.io.numbers import on_one_line
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
-from neuromorph.units import Scale
+from neuromorph.pipeline.surface_files import SurfaceFile, read_surface, surface_file
 from neuromorph.verdict import Outcome, Verdict
 
 
 def _plan(inputs: Inputs) -> Plan:
     def plan_neuron(item: str, record: Record) -> Work:
-        listed = record.outcome.values
-        file = inputs.dataset.raw / listed["file"]
-        return inputs.task(_repair, item=item, file=file, scale=listed["scale"])
+        return inputs.task(_repair, item=item, **surface_file(inputs, record.outcome.values))
 
     return Plan(inputs.each(RAW_MESHES, plan_neuron))
 
 
-def _repair(out: Path, parameters: Parameters, *, item: str, file: Path, scale: Scale) -> Outcome:
-    from neuromorph.io.meshes import read_with_doubts
+def _repair(
+    out: Path, parameters: Parameters, *, item: str, **given: Unpack[SurfaceFile]
+) -> Outcome:
     from neuromorph.io.ply import write_ply
     from neuromorph.soma.repair import repair_neuron
 
-    raw, doubt, notes = read_with_doubts(file)
+    raw, scale, doubt, notes = read_surface(given)
     neuron = repair_neuron(raw, parameters, scale=scale)
     mesh = neuron.mesh
     write_ply(out / f"{item}.ply", mesh.vertices, mesh.faces, {"patched": neuron.patched})

@@ -1,6 +1,6 @@
 """The input stage of the spines: it lists each dendrite's files, bases and scales."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypedDict
@@ -19,6 +19,7 @@ from neuromorph.io.limits import check_id_length
 from neuromorph.io.listing import entries
 from neuromorph.io.metadata import given_scales, unmatched
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+from neuromorph.pipeline.dendrite.raw_dendrites import dendrite_surfaces
 from neuromorph.pipeline.raw import not_used, raw_folder, raw_table
 from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
@@ -68,13 +69,15 @@ class SpineFiles:
     dendrite_metadata: Path | None = None
     descriptors: Path | None = None
     """A table made elsewhere, which is modelled in place of ours."""
+    searched: Collection[str] = ()
+    """The dendrites whose spines are to be found. The tables have rows for those too."""
 
     def plan(self, inputs: Inputs) -> Plan:
         """Each dendrite's input and its hash; and for the cohort, the tables."""
         found = self.dendrites.found
         items = {n: Outcome(Verdict("failed", why)) for n, why in self.dendrites.unusable.items()}
         notes = not_used(inputs, "being no dendrite's", self.dendrites.unknown)
-        if found:
+        if found or self.searched:
             spines = _read(self.metadata, BASE_COLUMNS)
             dendrites = _read(self.dendrite_metadata, (), DENDRITE_IDS)
             items |= self._list(inputs, spines, dendrites)
@@ -82,7 +85,7 @@ class SpineFiles:
                 notes.append("dendrites: a decision has no effect here. Give it for each spine")
             if not self.descriptors:
                 notes += self._unmatched_spines(spines)
-                notes += unmatched(dendrites.ids, items, "dendrites", "spines")
+                notes += unmatched(dendrites.ids, [*items, *self.searched], "dendrites", "spines")
         tables = {
             "metadata": self.metadata,
             "dendrite_metadata": self.dendrite_metadata,
@@ -124,6 +127,7 @@ class SpineFiles:
     def _unmatched_spines(self, table: Table) -> list[str]:
         found = self.dendrites.found
         unread = {name for name, dendrite in found.items() if dendrite.file}
+        unread |= set(self.searched) - found.keys()
         rows = [item for item in table.ids if item.partition("/")[0] not in unread]
         spines = [f"{name}/{spine}" for name in found for spine in found[name].spines]
         notes = unmatched(rows, spines, "spines", "mesh")
@@ -139,8 +143,13 @@ def _read(path: Path | None, numeric: Sequence[str], ids: Sequence[str] = ("id",
 def _find(raw: Path) -> SpineFiles:
     dendrites = find_dendrites(entries(raw_folder(raw, "spines")))
     dendrites.attach(raw_folder(raw, "insertion_points"), raw_folder(raw, "dendrite_surfaces"))
-    tables = (raw_table(raw, name) for name in ("spines", "dendrites", "spine_descriptors"))
-    return SpineFiles(dendrites, *tables)
+    metadata, dendrite_metadata, descriptors = (
+        raw_table(raw, name) for name in ("spines", "dendrites", "spine_descriptors")
+    )
+    searched = dendrite_surfaces(raw)
+    return SpineFiles(
+        dendrites, metadata, dendrite_metadata, descriptors, [*searched.files, *searched.unusable]
+    )
 
 
 RAW_SPINES = Stage(

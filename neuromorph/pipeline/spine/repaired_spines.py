@@ -9,10 +9,11 @@ import numpy as np
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
-from neuromorph.errors import some_of
-from neuromorph.geometry.copies import signature_of
+from neuromorph.errors import NotEnoughDataError, some_of
+from neuromorph.geometry.copies import landmarks_of, signature_of
 from neuromorph.io.files import naming
 from neuromorph.parameters import Parameters, SpineRepairParameters
+from neuromorph.pipeline.dendrite.found_spines import CUTS, FOUND_SPINES
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES, DendriteInput, dendrite_input
 from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
@@ -21,6 +22,7 @@ from neuromorph.workers.parts import isolated
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
+    from neuromorph.io.spine_store import Repairs
     from neuromorph.spine.dendrite import KnownBase
 
 
@@ -39,11 +41,35 @@ def _plan(inputs: Inputs) -> Plan:
         given = dendrite_input(inputs.dataset.raw, name, record.outcome.values)
         return inputs.task(_repair, **given)
 
-    return Plan(inputs.each(RAW_SPINES, plan_dendrite))
+    def plan_found(name: str, _: Record) -> Work:
+        cuts = inputs.path(FOUND_SPINES, CUTS.format(id=name))
+        return inputs.task(_repair_found, dendrite=name, cuts=cuts)
+
+    supplied, searched = (inputs.upstream[s.name].items for s in (RAW_SPINES, FOUND_SPINES))
+    if not (supplied or searched):
+        raise NotEnoughDataError("there are no spines in data/raw/spines, nor dendrites to search")
+    planned = inputs.each(FOUND_SPINES, plan_found) if searched else {}
+    planned |= inputs.each(RAW_SPINES, plan_dendrite) if supplied else {}
+    both = some_of(sorted(supplied.keys() & searched.keys()))
+    note = f"the supplied spines of {both} are measured; those found there give only the density"
+    return Plan(planned, lambda _: Outcome(notes=[note] if both else []))
+
+
+def _repair_found(out: Path, parameters: Parameters, *, dendrite: str, cuts: Path) -> Outcome:
+    from neuromorph.dendrite.found import repair_found
+    from neuromorph.io.found_store import read_cuts
+
+    spines = {f"spine_{number}": spine for number, spine in enumerate(read_cuts(cuts))}
+    repairs = {n: isolated(n, repair_found, s, parameters.spine_repair) for n, s in spines.items()}
+    meshes = {name: spine.mesh for name, spine in spines.items()}
+    marks = {
+        name: (signature_of(mesh, 1.0), landmarks_of(mesh, 1.0)) for name, mesh in meshes.items()
+    }
+    outcome = _stored(out, dendrite, repairs, marks)
+    return replace(outcome, values={**outcome.values, "found": True})
 
 
 def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -> Outcome:
-    from neuromorph.io.spine_store import write_spines
     from neuromorph.spine.repair import RepairedSpine, repair_spine
 
     dendrite, limits = given["dendrite"], parameters.spine_repair
@@ -52,18 +78,28 @@ def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -
     if strangers := sorted({*given["bases"], *given["scales"]} - meshes.keys()):
         read.notes.append(f"{dendrite} has no spine for the base or scale of {some_of(strangers)}")
     bases = _known_bases(given, read.meshes, read.scales, limits)
-    signatures = {}
+    marks = {}
 
     def repair(name: str, mesh: "Trimesh") -> RepairedSpine:
         point, source = bases.get(name, (None, ""))
         spine = repair_spine(mesh, point, source, limits, read.scales[name])
-        signatures[name] = signature_of(mesh, read.scales[name])
+        marks[name] = signature_of(mesh, read.scales[name]), landmarks_of(mesh, read.scales[name])
         return replace(spine, doubt=Verdict.from_doubts([read.doubts[name], spine.doubt]).reason)
 
     repairs = {
-        f"{dendrite}/{name}": mesh if isinstance(mesh, str) else isolated(name, repair, name, mesh)
+        name: mesh if isinstance(mesh, str) else isolated(name, repair, name, mesh)
         for name, mesh in meshes.items()
     }
+    return replace(_stored(out, dendrite, repairs, marks), notes=read.notes)
+
+
+def _stored(
+    out: Path, dendrite: str, by_name: "Repairs", marks: Mapping[str, tuple[str, str]]
+) -> Outcome:
+    """``marks`` has each spine's signature and landmarks."""
+    from neuromorph.io.spine_store import write_spines
+
+    repairs = {f"{dendrite}/{name}": spine for name, spine in by_name.items()}
     write_spines(out, dendrite, repairs)
     flagged = {
         item: Verdict("failed", spine) if isinstance(spine, str) else Verdict("review", spine.doubt)
@@ -71,8 +107,13 @@ def _repair(out: Path, parameters: Parameters, **given: Unpack[DendriteInput]) -
         if isinstance(spine, str) or spine.doubt
     }
     repaired = sum(not isinstance(spine, str) and bool(spine.repair) for spine in repairs.values())
-    values = {"spines": len(repairs), "repaired": repaired, "signatures": signatures}
-    return Outcome(values=values, flagged=flagged, notes=read.notes)
+    values = {
+        "spines": len(repairs),
+        "repaired": repaired,
+        "signatures": {name: signature for name, (signature, _) in marks.items()},
+        "landmarks": {name: landmarks for name, (_, landmarks) in marks.items()},
+    }
+    return Outcome(values=values, flagged=flagged)
 
 
 def _read(given: DendriteInput) -> _Spines:
@@ -153,10 +194,10 @@ def _known_bases(
 REPAIRED_SPINES = Stage(
     name="repaired_spines",
     group="spines",
-    description="Each dendrite's spines, closed and in one piece, with the base of each.",
-    version=3,
+    description="Each dendrite's supplied or found spines, closed, whole, and with their bases.",
+    version=4,
     plan=_plan,
-    upstream=(RAW_SPINES,),
+    upstream=(RAW_SPINES, FOUND_SPINES),
     parameters=("spine_files", "spine_repair"),
     unit="dendrite",
     files=("{id}.ply", "{id}.spines.json"),

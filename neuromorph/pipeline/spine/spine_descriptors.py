@@ -1,5 +1,6 @@
 """Measure each dendrite's spines, and put all their rows in one table."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
@@ -7,7 +8,7 @@ from typing import Any
 
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
-from neuromorph.geometry.copies import copy_doubt, find_copies
+from neuromorph.geometry.copies import copy_doubt, find_copies, find_recuts
 from neuromorph.io.dendrites import by_dendrite
 from neuromorph.io.descriptor_store import (
     EXPORT,
@@ -28,17 +29,17 @@ from neuromorph.workers.parts import isolated
 
 
 def _plan(inputs: Inputs) -> Plan:
-    signatures = {
-        f"{dendrite}/{spine}": signature
-        for dendrite, record in inputs.upstream[REPAIRED_SPINES.name].items.items()
-        for spine, signature in record.outcome.values.get("signatures", {}).items()
-    }
-    copies = by_dendrite(find_copies(signatures))
+    copies = by_dendrite(_copies(inputs.upstream[REPAIRED_SPINES.name].items))
 
     def plan_dendrite(name: str, record: Record) -> Work:
         index, meshes = stored_spines(inputs, name, record)
         return inputs.task(
-            _describe, dendrite=name, index=index, meshes=meshes, copies=copies[name]
+            _describe,
+            dendrite=name,
+            index=index,
+            meshes=meshes,
+            copies=copies[name],
+            are_found="found" in record.outcome.values,
         )
 
     def plan_table(records: Records) -> Work:
@@ -49,6 +50,24 @@ def _plan(inputs: Inputs) -> Plan:
     return Plan(inputs.each(REPAIRED_SPINES, plan_dendrite), plan_table)
 
 
+def _copies(repairs: Records) -> dict[str, str]:
+    """The original of each copy, and of each found spine that was supplied under another id."""
+
+    def of_spines(key: str, are_found: tuple[bool, ...]) -> dict[str, str]:
+        return {
+            f"{dendrite}/{spine}": value
+            for dendrite, record in repairs.items()
+            if ("found" in record.outcome.values) in are_found
+            for spine, value in record.outcome.values.get(key, {}).items()
+        }
+
+    copies = find_copies(of_spines("signatures", (False, True)))
+    if found := of_spines("landmarks", (True,)):
+        supplied = {i: m for i, m in of_spines("landmarks", (False,)).items() if i not in copies}
+        copies |= find_recuts(found, supplied)
+    return copies
+
+
 def _describe(
     out: Path,
     parameters: Parameters,
@@ -57,6 +76,7 @@ def _describe(
     index: Path,
     meshes: Path | None,
     copies: Mapping[str, str],
+    are_found: bool,
 ) -> Outcome:
     from neuromorph.io.spine_store import read_spines
     from neuromorph.spine.measure import describe_spine
@@ -76,9 +96,11 @@ def _describe(
             rows.append({"id": item, **vars(verdict), **spine.descriptors, "copy_of": original})
     save_rows(out / f"{dendrite}.rows.npz", table_of(rows, SPINE_QUANTITIES))
     ok = [row for row in rows if row["status"] == "ok"]
-    values: dict[str, float] = {"spines": len(rows), "spines_ok": len(ok)}
+    values: dict[str, Any] = {"spines": len(rows), "spines_ok": len(ok)}
     for name in ("length", "volume") if ok else ():
         values[f"median_{name}"] = median(row[name] for row in ok)
+    if are_found:
+        values["found_classes"] = Counter(filter(None, (row.get("shape_class") for row in rows)))
     flagged = {r["id"]: Verdict(r["status"], r["reason"]) for r in rows if r["status"] != "ok"}
     return Outcome(values=values, flagged=flagged)
 
@@ -101,7 +123,7 @@ SPINE_DESCRIPTORS = Stage(
     name="spine_descriptors",
     group="spines",
     description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
-    version=5,
+    version=6,
     plan=_plan,
     upstream=(REPAIRED_SPINES,),
     parameters=("spine_shape",),

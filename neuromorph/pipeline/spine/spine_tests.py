@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from neuromorph.dataset.stage import Inputs, Stage
-from neuromorph.io.factors import read_factors
+from neuromorph.io.factors import filled, read_factors
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
 from neuromorph.pipeline.cohort_tables import read_assigned
@@ -39,6 +41,8 @@ def _test(
     for folder, assigned in each_clustering(out, assignments):
         spines, clusters, _ = read_assigned(table, "spine", assigned)
         columns, notes = read_factors(spines.ids, metadata, dendrite_metadata)
+        if np.isfinite(traced := spines.numbers.get("distance_to_soma", np.empty(0))).any():
+            columns["distance_to_soma"] = filled(columns.get("distance_to_soma"), traced)
         outcome = write_factor_tests(
             folder, "spines", clusters, {**columns, "id": spines.ids}, parameters.tests
         )

@@ -1,0 +1,1 @@
+"""From a dendrite's surface to its centreline and its spines."""

@@ -1,0 +1,175 @@
+"""The course of each shaft and branch, as a chain of the balls inside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from neuromorph.arrays import Ints
+from neuromorph.dendrite.balls import Balls
+from neuromorph.dendrite.impostors import HEAD
+from neuromorph.dendrite.ways import Ways, chain_from
+from neuromorph.geometry.lines import distances_along
+from neuromorph.geometry.vectors import cross, norms, unit
+from neuromorph.parameters import SpineSearchParameters
+
+NOWHERE = -1
+SOMA = -2
+_TUBE = 1.5  # Radii from a course, within which another runs in the same shaft.
+_SOMA_THICK = 0.4  # Of the soma's radius.
+_SOMA_REACH = 2.2  # Radii of its largest ball. A course that ends nearer is a lobe of the soma.
+_NARROWED = 0.25  # Of its radius: a thinner way ahead is a spine's neck after all.
+_AHEAD = 0.3  # The tangent of the cone in which a shaft may go on past a narrowing.
+
+
+@dataclass(frozen=True)
+class Course:
+    """A chain of ``balls``. Its ``parent`` is an earlier course, ``SOMA`` or ``NOWHERE``."""
+
+    balls: Balls
+    parent: int
+
+
+def trace_courses(
+    balls: Balls, graph: csr_array, soma: int | None, rules: SpineSearchParameters
+) -> list[Course]:
+    """Each after the one that it leaves. ``soma`` is the ball at the soma's centre."""
+    courses: list[Course] = []
+    for rank, members in enumerate(_pieces(balls, graph, soma, rules)):
+        own, links = balls[members], graph[members][:, members]
+        if rank == 0 and soma is not None:
+            root = int(np.searchsorted(members, soma))
+            ways = Ways(own, links, root, float(own.radii[root]), rules)
+            courses += _branches(ways, _in_soma(own, root), 0, rules)
+            continue
+        ways = _from_an_end(own, links, rules)
+        found = _branches(ways, np.full(len(members), NOWHERE), len(courses), rules)
+        if rank == 0 or _is_a_shaft(found[0].balls, courses, rules):
+            courses += found
+    return courses
+
+
+def _pieces(
+    balls: Balls, graph: csr_array, soma: int | None, rules: SpineSearchParameters
+) -> Iterator[Ints]:
+    """The linked balls that could be shaft: the soma's or the bulkiest first."""
+    labels = connected_components(graph, directed=False)[1]
+    order = np.argsort(labels, kind="stable")
+    starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
+    ends, centres = np.append(starts[1:], len(order)), balls.centres[order]
+    spans = norms(np.maximum.reduceat(centres, starts) - np.minimum.reduceat(centres, starts))
+    bulks = np.bincount(labels, balls.radii)
+    if soma is not None:
+        bulks[labels[soma]] = np.inf
+    for rank, piece in enumerate(np.argsort(-bulks, kind="stable")):
+        if rank == 0 or spans[piece] > rules.min_branch_length:
+            yield order[starts[piece] : ends[piece]]
+
+
+def _in_soma(balls: Balls, centre: int) -> Ints:
+    """``SOMA`` for each ball whose centre is in one that only a soma could hold."""
+    radius, owners = balls.radii[centre], np.full(len(balls.radii), NOWHERE)
+    near = np.flatnonzero(norms(balls.centres - balls.centres[centre]) < 3 * radius)
+    thick = balls[near[balls.radii[near] > _SOMA_THICK * radius]]
+    gaps, nearest = KDTree(thick.centres).query(balls.centres[near])
+    is_within = norms(balls.centres[near] - balls.centres[centre]) < radius
+    owners[near[is_within | (gaps < thick.radii[nearest])]] = SOMA
+    return owners
+
+
+def _from_an_end(balls: Balls, graph: csr_array, rules: SpineSearchParameters) -> Ways:
+    # The largest ball may be a spine's head. The ball that halves the bulk cannot.
+    largest = int(balls.radii.argmax())
+    middle = Ways(balls, graph, largest, float(balls.radii[largest]), rules).middle()
+    ways = Ways(balls, graph, middle, float(balls.radii[middle]), rules)
+    chain = _straight_on(ways, chain_from(ways.along_shaft[1], middle), rules)
+    return Ways(balls, graph, chain[-1], float(np.median(balls.radii[chain[-8:]])), rules)
+
+
+def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters) -> list[Course]:
+    """The bulkiest way from the root, and then each that leaves the shafts found so far."""
+    bulks, following = ways.along_shaft
+    forks = [b for b in ways.order[1:] if ways.shaft_radii[b] and following[ways.before[b]] != b]
+    root, centres = ways.order[0], ways.balls.centres
+    soma_reach = _SOMA_REACH * ways.balls.radii[root]
+    courses: list[Course] = []
+    for start in [root, *sorted(forks, key=lambda ball: -bulks[ball])]:
+        chain = chain_from(following, start)
+        if courses or owners[start] == SOMA:
+            if sum(ways.steps[ball] for ball in chain) < rules.min_branch_length:
+                continue
+            chain = [ways.before[start], *chain]
+            within = np.flatnonzero(owners[chain] != NOWHERE)
+            if not len(within) or not _is_a_branch(ways.balls[chain[within[-1] :]], rules):
+                continue
+            if owners[root] == SOMA and norms(centres[chain[-1]] - centres[root]) < soma_reach:
+                continue
+            chain = chain[within[-1] :]
+        own = ways.balls[_straight_on(ways, chain, rules)]
+        courses.append(Course(own, int(owners[chain[0]])))
+        near = np.concatenate(ways.index.query_ball_point(own.centres, _TUBE * own.radii))
+        owners[near[owners[near] == NOWHERE]] = first + len(courses) - 1
+    return courses
+
+
+def _straight_on(ways: Ways, chain: list[int], rules: SpineSearchParameters) -> list[int]:
+    """The chain, ending in whatever lies dead ahead near its end, and not in a spine to the side.
+
+    What lies ahead is shaft even past a narrowing.
+    """
+    line, radius = ways.balls.centres[chain], float(np.median(ways.balls.radii[chain[-12:]]))
+    passed = distances_along(line)
+    for back in passed[-1] - radius - np.array([2, 1, 0]) * rules.min_branch_length / 2:
+        behind, apex = line[np.searchsorted(passed, [back - rules.min_branch_length, back])]
+        heading = unit(apex - behind)
+        near = np.array(ways.index.query_ball_point(apex, rules.max_length), int)
+        offsets = ways.balls.centres[near] - apex
+        ahead, aside = offsets @ heading, norms(cross(offsets, heading))
+        in_cone = (ahead > -radius) & (aside < radius + _AHEAD * ahead)
+        in_cone &= ways.balls.radii[near] > _NARROWED * radius
+        is_far = in_cone & (ahead > (line[-1] - apex) @ heading + 2 * radius)
+        ends = near[is_far][np.argsort(-ahead[is_far])]
+        if longer := _continued(chain, ends, set(near[in_cone].tolist()), ways.before):
+            return longer
+    return chain
+
+
+def _continued(chain: list[int], ends: Ints, allowed: set[int], before: Ints) -> list[int]:
+    """The chain, turning off to the first of these ends that ``allowed`` balls alone lead to."""
+    places = {ball: place for place, ball in enumerate(chain)}
+    for ball in ends.tolist():
+        tail = []
+        while ball in allowed and ball not in places:
+            tail.append(ball)
+            allowed.remove(ball)  # If this way fails, so do all others through it.
+            ball = before[ball]
+        if tail and ball in places:
+            return chain[: places[ball] + 1] + tail[::-1]
+    return []
+
+
+def _is_a_branch(chain: Balls, rules: SpineSearchParameters) -> bool:
+    """It is thick, and too long for a spine or else has no head."""
+    span = norms(chain.centres[-1] - chain.centres[0])
+    steadied = median_filter(chain.radii, 3)
+    has_head = (steadied > HEAD * np.minimum.accumulate(steadied)).any()
+    is_long = span > (rules.max_length if has_head else rules.min_branch_length)
+    return bool(is_long and 2 * np.median(chain.radii) > rules.min_shaft_diameter)
+
+
+def _is_a_shaft(chain: Balls, found: list[Course], rules: SpineSearchParameters) -> bool:
+    """Whether a piece that stands alone is more of the dendrite, and not a head or an axon."""
+    is_long = distances_along(chain.centres)[-1] > rules.max_length
+    is_thick = not found or (
+        np.median(chain.radii) > rules.neck_share * np.median(found[0].balls.radii)
+    )
+    diameter = 2 * float(np.median(chain.radii))
+    span = norms(chain.centres[-1] - chain.centres[0])
+    is_rod = diameter > rules.min_shaft_diameter and span > max(
+        rules.min_branch_length, 2 * diameter
+    )
+    return bool(is_rod and (is_thick or is_long))
