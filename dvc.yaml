@@ -115,6 +115,26 @@ stages:
     outs:
     - data/derived/simulated_somas:
         persist: true
+  raw_dendrites:
+    cmd: neuromorph step raw_dendrites
+    deps:
+    - data/raw
+    params:
+    - data/derived/recipes.json:
+      - raw_dendrites
+    outs:
+    - data/derived/raw_dendrites:
+        persist: true
+  found_spines:
+    cmd: neuromorph step found_spines
+    deps:
+    - data/derived/raw_dendrites
+    params:
+    - data/derived/recipes.json:
+      - found_spines
+    outs:
+    - data/derived/found_spines:
+        persist: true
   raw_spines:
     cmd: neuromorph step raw_spines
     deps:
@@ -129,6 +149,7 @@ stages:
     cmd: neuromorph step repaired_spines
     deps:
     - data/derived/raw_spines
+    - data/derived/found_spines
     params:
     - data/derived/recipes.json:
       - repaired_spines
@@ -154,6 +175,17 @@ stages:
       - spine_previews
     outs:
     - data/derived/spine_previews:
+        persist: true
+  dendrite_descriptors:
+    cmd: neuromorph step dendrite_descriptors
+    deps:
+    - data/derived/found_spines
+    - data/derived/spine_descriptors
+    params:
+    - data/derived/recipes.json:
+      - dendrite_descriptors
+    outs:
+    - data/derived/dendrite_descriptors:
         persist: true
   spine_clusters:
     cmd: neuromorph step spine_clusters
@@ -226,10 +258,13 @@ stages:
     - data/derived/soma_clusters
     - data/derived/soma_tests
     - data/derived/simulated_somas
+    - data/derived/raw_dendrites
+    - data/derived/found_spines
     - data/derived/raw_spines
     - data/derived/repaired_spines
     - data/derived/spine_descriptors
     - data/derived/spine_previews
+    - data/derived/dendrite_descriptors
     - data/derived/spine_clusters
     - data/derived/spine_rules
     - data/derived/spine_analyses
@@ -254,10 +289,13 @@ stages:
     - data/derived/soma_clusters/manifest.json
     - data/derived/soma_tests/manifest.json
     - data/derived/simulated_somas/manifest.json
+    - data/derived/raw_dendrites/manifest.json
+    - data/derived/found_spines/manifest.json
     - data/derived/raw_spines/manifest.json
     - data/derived/repaired_spines/manifest.json
     - data/derived/spine_descriptors/manifest.json
     - data/derived/spine_previews/manifest.json
+    - data/derived/dendrite_descriptors/manifest.json
     - data/derived/spine_clusters/manifest.json
     - data/derived/spine_rules/manifest.json
     - data/derived/spine_analyses/manifest.json

@@ -1,11 +1,13 @@
 # Lengths are µm. A key that is left out has its default; an unknown one is an error.
 
-# The unit of the coordinates in the files. Give one of the two; the default is µm.
+# A mesh's unit, by default µm: give one of the two. A volume has its own, or takes scale.
 neuron_files:
   # nm, um, mm or m.
   units: null
   # µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file.
   scale: null
+  # In a volume of labels, those that are the cell. A `volume_label` column overrides them.
+  labels: []
 
 # Finding the soma as the largest enclosed ball.
 soma_search:
@@ -85,6 +87,40 @@ spine_files:
   units: null
   # µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file.
   scale: null
+
+# A mesh's unit, by default µm: give one of the two. A volume has its own, or takes scale.
+dendrite_files:
+  # nm, um, mm or m.
+  units: null
+  # µm per file unit, or [X, Y, Z]. A `scale` column in the metadata overrides it by file.
+  scale: null
+  # In a volume of labels, those that are the cell. A `volume_label` column overrides them.
+  labels: []
+
+# Finding a dendrite's centreline and its spines.
+spine_search:
+  # A spine's tip is at least this far over the surface from its cut, in µm.
+  min_length: 0.3
+  # Anything longer, in µm, is a branch or an axon.
+  max_length: 5.0
+  # A spine is cut where its radius grows by this much for each µm down its side.
+  flare: 0.7
+  # The shaft does not go on through a neck with under this share of its diameter.
+  neck_share: 0.6
+  # A protrusion with no such neck is a branch if it is longer than this, in µm.
+  min_branch_length: 2.0
+  # A thinner branch or piece, in µm, is taken for an axon, and left out.
+  min_shaft_diameter: 0.3
+  # A shaft this many times as deep as it is wide is taken to be blurred.
+  min_stretch: 1.8
+  # A loose piece within this of the shaft or of a spine, in µm, is joined to it.
+  reach: 1.0
+  # A mesh whose median face has no edge as short, in µm, is too coarse to count spines on.
+  max_edge: 0.12
+  # Review a dendrite whose shaft is this many times as wide as it is thick, blur apart.
+  max_flatness: 2.0
+  # Review one if, spines apart, a tube along its centreline leaves more of its area over.
+  max_stray_share: 0.6
 
 # Joining a spine's pieces, and finding its base.
 spine_repair:

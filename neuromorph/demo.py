@@ -25,10 +25,13 @@ These neurons and spines are synthetic, made by `neuromorph demo`. Planted in th
 - two types of soma, the larger more common in temporal cortex;
 - one neuron damaged beyond repair, and a third of the rest repairably;
 - three types of spine, whose shares differ between apical and basal dendrites;
+- spines to be found on whole dendrites, more densely on the apical ones;
 - no effect of distance to the soma, and one individual for each age.
-The reference somas are the true ones. ../../planted.csv gives the type of each shape.
+The reference somas are the true ones. ../../planted.csv gives the type of each shape, and
+each whole dendrite's density.
 """
 _RUINED_NEURON = 7
+_SPINES_ON_WHOLE = {"apical": 10, "basal": 7}
 
 
 def make_demo(
@@ -38,8 +41,12 @@ def make_demo(
     neurons: int = 36,
     dendrites: int = 16,
     spines: int = 30,
+    whole_dendrites: int = 4,
 ) -> Dataset:
-    """Write the dataset, with ``spines`` on each dendrite. One that is there already is kept."""
+    """Write the dataset, with ``spines`` cut from each of the ``dendrites``.
+
+    The ``whole_dendrites`` still have theirs on. A dataset that is there already is kept.
+    """
     root = Path(folder).resolve()
     if not ((root / "planted.csv").exists() and (root / RAW / SYNTHETIC).exists()):
         if entries(root):
@@ -47,7 +54,7 @@ def make_demo(
         out = OutputFolder(root, "demo")
         with out.work() as work, Pool(work.scratch, workers) as pool:
             draft = work.folder("demo")
-            _write_data(draft, pool, neurons, dendrites, spines)
+            _write_data(draft, pool, neurons, dendrites, spines, whole_dendrites)
             files = (path for path in draft.rglob("*") if path.is_file())
             out.publish({path.relative_to(draft).as_posix(): path for path in files})
     if not (root / PARAMS).exists():
@@ -55,7 +62,9 @@ def make_demo(
     return Dataset(root)
 
 
-def _write_data(root: Path, pool: Pool, neurons: int, dendrites: int, spines: int) -> None:
+def _write_data(
+    root: Path, pool: Pool, neurons: int, dendrites: int, spines: int, whole: int
+) -> None:
     raw = root / RAW
     raw.mkdir(parents=True)
     (raw / SYNTHETIC).write_text(_LABEL)
@@ -70,16 +79,19 @@ def _write_data(root: Path, pool: Pool, neurons: int, dendrites: int, spines: in
             "age": (40, 85)[number % 2],
             "compartment": ("apical", "basal")[number // 2 % 2],
         }
-        for number in range(dendrites)
+        for number in range(dendrites + whole)
     ]
     write_csv(raw / "dendrites.csv", rows, ("id", "individual", "age", "compartment"))
     tasks = {
         number: Task(_write_dendrite, Parameters(), {"row": row, "number": number, "count": spines})
-        for number, row in enumerate(rows)
+        for number, row in enumerate(rows[:dendrites])
     }
-    spine_rows = _generate(raw, pool, tasks, "synthetic spines")
+    for number, row in enumerate(rows[dendrites:], dendrites):
+        tasks[number] = Task(_write_whole_dendrite, Parameters(), {"row": row, "number": number})
+    planted = _generate(raw, pool, tasks, "synthetic dendrites")
+    spine_rows = [row for row in planted if "type" in row]
     write_csv(raw / "spines.csv", spine_rows, ("id", "distance_to_soma"))
-    write_csv(root / "planted.csv", neuron_rows + spine_rows, ("id", "type"))
+    write_csv(root / "planted.csv", neuron_rows + planted, ("id", "type", "density"))
 
 
 def _generate(raw: Path, pool: Pool, tasks: Mapping[int, Task], title: str) -> list[dict[str, Any]]:
@@ -126,3 +138,24 @@ def _write_dendrite(
         write_ply(out / "spines" / f"{item}.ply", mesh.vertices, mesh.faces)
         rows.append({"id": item, "distance_to_soma": round(rng.uniform(20, 200)), "type": kind + 1})
     return Outcome(values={"rows": rows})
+
+
+def _write_whole_dendrite(
+    out: Path, _: Parameters, *, row: Mapping[str, str], number: int
+) -> Outcome:
+    from neuromorph.io.ply import write_ply
+    from neuromorph.synthetic.cohorts import planted_spine
+    from neuromorph.synthetic.dendrites import spiny_dendrite
+
+    rng, count = np.random.default_rng([2, number]), _SPINES_ON_WHOLE[row["compartment"]]
+    kinds, shapes = zip(
+        *(planted_spine(row["compartment"], rng) for _ in range(count)), strict=True
+    )
+    made = spiny_dendrite(number, shapes)
+    write_ply(out / "dendrites" / f"{row['id']}.ply", made.mesh.vertices, made.mesh.faces)
+    start = rng.uniform(20, 190)
+    rows = [
+        {"id": f"{row['id']}/spine_{n}", "distance_to_soma": round(start + n), "type": kind + 1}
+        for n, kind in enumerate(kinds)
+    ]
+    return Outcome(values={"rows": [*rows, {"id": row["id"], "density": count / made.length}]})

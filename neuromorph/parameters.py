@@ -145,7 +145,7 @@ class SpineSearchParameters(Section):
     """A spine's tip is at least this far over the surface from its cut, in µm."""
     max_length: Positive = 5.0
     """Anything longer, in µm, is a branch or an axon."""
-    flare: Annotated[float, Field(gt=0, lt=1)] = 0.7
+    flare: Annotated[float, Field(gt=0, lt=1)] = 0.8
     """A spine is cut where its radius grows by this much for each µm down its side."""
     neck_share: Annotated[float, Field(gt=0, lt=1)] = 0.6
     """The shaft does not go on through a neck with under this share of its diameter."""
@@ -159,10 +159,10 @@ class SpineSearchParameters(Section):
     """A loose piece within this of the shaft or of a spine, in µm, is joined to it."""
     max_edge: Positive = 0.12
     """A mesh whose median face has no edge as short, in µm, is too coarse to count spines on."""
-    max_flatness: Annotated[float, Field(gt=1)] = 2.0
-    """Review a dendrite whose shaft is this many times as wide as it is thick, blur apart."""
-    max_stray_share: Share = 0.6
-    """Review one if, spines apart, a tube along its centreline leaves more of its area over."""
+    max_unevenness: Annotated[float, Field(gt=1)] = 2.0
+    """Review a dendrite whose long radii are typically this many times its short ones."""
+    max_stray_share: Share = 0.72
+    """Review one if more of its area, plain spines apart, is more than a tube would have."""
 
 
 class SpineRepairParameters(Section):

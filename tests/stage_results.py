@@ -67,6 +67,8 @@ def _columns(path):
         return {"base": np.vstack(index.base), "doubt": index.doubt, "repair": index.repair}
     if path.suffix == ".csv":
         return dict(pd.read_csv(path).items())
+    if path.suffix == ".swc":
+        return {"rows": np.loadtxt(path)}
     if path.suffix == ".zarr":
         return {name: column.values for name, column in xr.open_zarr(path).variables.items()}
     if path.name == "model.npz":

@@ -54,6 +54,12 @@ def test_what_was_planted_is_recovered(demo, kind, verdicts):
     assert all(tests[factor].startswith(verdict) for factor, verdict in verdicts.items())
 
 
+def test_the_planted_densities_are_recovered(demo):
+    planted = pd.read_csv(demo / "planted.csv", index_col=0).density.dropna()
+    found = open_dataset(demo).dendrites.density.to_series().dropna()
+    assert len(planted) == 4 and found.to_dict() == pytest.approx(planted.to_dict(), rel=0.03)
+
+
 def test_results_change_only_with_a_stage_version(demo):
     recorded, found = json.loads(stage_results.RECORD.read_text()), stage_results.summarise(demo)
     remedy = "raise the stage's version, then run `python -m tests.stage_results`"

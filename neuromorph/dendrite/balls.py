@@ -44,7 +44,7 @@ def inner_balls(surface: SurfacePoints, caster: RayCaster) -> Balls:
     moves = shifts @ _HALF_WAYS
     centres = centres[is_inside] + 1.5 * moves
     lengths = caster.lengths(centres, _WAYS)
-    is_inside = np.isfinite(lengths).mean(axis=1) > _ENCLOSED
+    is_inside = (np.isfinite(lengths).mean(axis=1) > _ENCLOSED) & lengths.all(axis=1)
     # The second shortest, so that one wrinkle does not count.
     balls = Balls(centres[is_inside], np.sort(lengths[is_inside], axis=1)[:, 1].astype(float))
     return balls[_largest_in_cubes(balls, _CELLS[0])]
@@ -58,9 +58,15 @@ def link_balls(balls: Balls, caster: RayCaster) -> csr_array:
         if len(kept) > 1:
             centres = balls.centres[kept]
             nearest = KDTree(centres).query(centres, min(_NEIGHBOURS + 1, len(kept)))[1][:, 1:]
-            ends = np.sort([np.repeat(kept, nearest.shape[1]), kept[nearest].ravel()], axis=0)
-            found.append(ends[0] << 32 | ends[1])
-    pairs = np.unique(np.concatenate([np.empty(0, np.int64), *found]))
+            found.append(_pairs(np.repeat(kept, nearest.shape[1]), kept[nearest].ravel()))
+    # A round soma may have its balls at its centre alone, far from those of its dendrites.
+    largest = balls.radii.argmax()
+    near = np.flatnonzero(
+        norms(balls.centres - balls.centres[largest]) < _REACH * balls.radii[largest]
+    )
+    found.append(_pairs(np.full(len(near) - 1, largest), near[near != largest]))
+    pairs = np.sort(np.concatenate(found))
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # Many times faster than `unique`, which hashes.
     first, second = pairs >> 32, pairs & 0xFFFFFFFF
     steps = balls.centres[second] - balls.centres[first]
     lengths = norms(steps)
@@ -71,6 +77,10 @@ def link_balls(balls: Balls, caster: RayCaster) -> csr_array:
     links = costs[is_open], (first[is_open], second[is_open])
     graph = csr_array(links, shape=(len(balls.radii),) * 2)
     return graph + graph.T
+
+
+def _pairs(first: Ints, second: Ints) -> Ints:
+    return np.minimum(first, second) << 32 | np.maximum(first, second)
 
 
 def _largest_in_cubes(balls: Balls, side: float) -> Ints:

@@ -86,8 +86,13 @@ def _from_an_end(balls: Balls, graph: csr_array, rules: SpineSearchParameters) -
     largest = int(balls.radii.argmax())
     middle = Ways(balls, graph, largest, float(balls.radii[largest]), rules).middle()
     ways = Ways(balls, graph, middle, float(balls.radii[middle]), rules)
-    chain = _straight_on(ways, chain_from(ways.along_shaft[1], middle), rules)
-    return Ways(balls, graph, chain[-1], float(np.median(balls.radii[chain[-8:]])), rules)
+    for turn in range(2):
+        chain = _straight_on(ways, chain_from(ways.along_shaft[1], ways.order[0]), rules)
+        run = balls.centres[chain[-1]] - balls.centres[chain[0]]
+        # From the end that is lower on the axis along which the two ends differ most.
+        if turn == 0 or run[np.abs(run).argmax()] < 0:
+            ways = Ways(balls, graph, chain[-1], float(np.median(balls.radii[chain[-8:]])), rules)
+    return ways
 
 
 def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters) -> list[Course]:
@@ -99,7 +104,7 @@ def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters
     courses: list[Course] = []
     for start in [root, *sorted(forks, key=lambda ball: -bulks[ball])]:
         chain = chain_from(following, start)
-        if courses or owners[start] == SOMA:
+        if courses or owners[root] == SOMA:
             if sum(ways.steps[ball] for ball in chain) < rules.min_branch_length:
                 continue
             chain = [ways.before[start], *chain]
@@ -109,8 +114,13 @@ def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters
             if owners[root] == SOMA and norms(centres[chain[-1]] - centres[root]) < soma_reach:
                 continue
             chain = chain[within[-1] :]
+        parent = int(owners[chain[0]])
         own = ways.balls[_straight_on(ways, chain, rules)]
-        courses.append(Course(own, int(owners[chain[0]])))
+        if parent == SOMA:  # It starts where it leaves the soma's last ball, and not at its centre.
+            step = own.centres[1] - own.centres[0]
+            own.centres[0] += step * min(own.radii[0] / norms(step), 1)
+            own.radii[0] = own.radii[1]
+        courses.append(Course(own, parent))
         near = np.concatenate(ways.index.query_ball_point(own.centres, _TUBE * own.radii))
         owners[near[owners[near] == NOWHERE]] = first + len(courses) - 1
     return courses

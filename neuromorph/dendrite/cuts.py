@@ -10,12 +10,12 @@ from scipy.sparse.csgraph import dijkstra
 from neuromorph.arrays import Floats, Ints
 from neuromorph.dendrite.protrusions import Protrusions, edge_graph
 from neuromorph.geometry.halfedges import HalfEdgeMesh
-from neuromorph.geometry.topology import group_labels
+from neuromorph.geometry.topology import group_labels, simple_loops
 from neuromorph.geometry.vectors import norms
 from neuromorph.spine.flaws import BRANCHED
 
 FUSED = "it is fused with a neighbour, or meets the shaft in two places"
-_TWO_FEET = 0.4  # µm between outlines. Nearer ones are the two sides of a window in one neck.
+_TWO_FEET = 0.2  # µm between outlines. Nearer ones are the two sides of a window in one neck.
 _OWN_SHARE = 0.2  # Of the area, for a foot to have a spine of its own.
 
 
@@ -33,6 +33,11 @@ class Cut:
     doubts: list[str] = field(default_factory=list)
     heads: list[HalfEdgeMesh] = field(default_factory=list)
     """Loose pieces that belong to it."""
+
+    @cached_property
+    def loops(self) -> Ints:
+        """For each edge of the rim, the number of its loop."""
+        return simple_loops(*self.rim.T.tolist())
 
     @cached_property
     def tip(self) -> Floats:
@@ -99,17 +104,11 @@ def centre_of_rim(vertices: Floats, rim: Ints) -> Floats:
     return lengths @ vertices[rim].mean(axis=1) / lengths.sum()
 
 
-def loops_of(rim: Ints) -> Ints:
-    """For each edge of a rim, the number of its loop."""
-    labels = group_labels(rim.max() + 1, rim[:, 0], rim[:, 1])[rim[:, 0]]
-    return np.unique(labels, return_inverse=True)[1]
-
-
 def _one_for_each_foot(
     whole: Cut, vertices: Floats, faces: Ints, heights: Floats, sources: Ints
 ) -> list[Cut]:
     """Each face goes with the foot that is nearest over the surface."""
-    if not loops_of(whole.rim).any():
+    if not whole.loops.any():
         return [whole]
     under = np.flatnonzero(heights <= 0)
     apart = norms(vertices[under, None] - vertices[under]) < _TWO_FEET

@@ -41,17 +41,14 @@ def doubts_on_shaft(
     has_second_soma: bool,
     rules: SpineSearchParameters,
 ) -> list[str]:
-    """Reasons for review that hold for its spines too. ``area`` is all that should be shaft."""
-    chords = [s.radii + np.roll(s.radii, s.radii.shape[1] // 2, axis=1) for s in shafts]
-    flatness = np.median(np.concatenate([c.max(axis=1) / c.min(axis=1) for c in chords]))
+    """Reasons for review that hold for its spines too. ``area`` is all but plain spines."""
+    unevenness = np.median(np.concatenate([shaft.unevenness for shaft in shafts]))
     diameter = float(np.median(centreline.diameters))
     tubes = sum(2 * np.pi * STATION * shaft.radii.mean(axis=1).sum() for shaft in shafts)
     stray_share = 1 - tubes / max(area, tubes)
     reasons = {
-        f"it may be no dendrite: its shaft is {flatness:.1f} times as wide as it is thick": (
-            flatness > rules.max_flatness
-        ),
-        f"it may be no dendrite: spines apart, {stray_share:.0%} of its surface is no tube's": (
+        "it may be no dendrite: its shaft is far from round": unevenness > rules.max_unevenness,
+        f"it may be no dendrite: plain spines apart, {stray_share:.0%} of its area is no tube's": (
             stray_share > rules.max_stray_share
         ),
         f"it may be an axon: its shaft is {diameter:.2g} µm thick": (

@@ -7,12 +7,12 @@ from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.dendrite.centreline import Centreline
-from neuromorph.dendrite.cuts import Cut, centre_of_rim, loops_of
+from neuromorph.dendrite.cuts import Cut, centre_of_rim
 from neuromorph.dendrite.stretch import Stretch
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.parameters import SpineRepairParameters
 from neuromorph.spine.base import Base
-from neuromorph.spine.repair import RepairedSpine, repair_spine
+from neuromorph.spine.repair import RepairedSpine, is_flat, repair_spine
 from neuromorph.verdict import Verdict
 
 SOURCE = "found on the dendrite"
@@ -38,8 +38,7 @@ def as_found(cut: Cut, stretch: Stretch, centreline: Centreline, station: int) -
     for head in cut.heads:
         faces.append(head.faces + sum(map(len, vertices)))
         vertices.append(head.vertices)
-    loops = loops_of(cut.rim) if len(cut.rim) else np.empty(0, int)
-    for rim in (cut.rim[loops == loop] for loop in np.unique(loops)):
+    for rim in (cut.rim[cut.loops == loop] for loop in np.unique(cut.loops)):
         faces.append(np.column_stack([rim[:, ::-1], np.full(len(rim), sum(map(len, vertices)))]))
         vertices.append(centre_of_rim(cut.mesh.vertices, rim)[None])
     position = float(centreline.positions[station])
@@ -57,7 +56,12 @@ def as_found(cut: Cut, stretch: Stretch, centreline: Centreline, station: int) -
 def repair_found(spine: FoundSpine, parameters: SpineRepairParameters) -> RepairedSpine:
     """One that is whole and closed by its lid needs nothing."""
     mesh = spine.mesh
-    if spine.lid and mesh.twins.min() >= 0 and not mesh.pieces().any():
+    if (
+        spine.lid
+        and mesh.twins.min() >= 0
+        and not mesh.pieces().any()
+        and not is_flat(abs(mesh.volume), mesh.areas.sum())
+    ):
         if mesh.volume < 0:
             mesh = HalfEdgeMesh.of(mesh.vertices, mesh.faces[:, ::-1])
         is_lid = np.arange(len(mesh.faces)) >= len(mesh.faces) - spine.lid

@@ -26,6 +26,7 @@ _FLAT = np.cos(np.radians(8))
 _ON_PLANE = 0.03  # µm
 _TRIED = 60  # Faces, for the plane that each lies in.
 _SLIVER = 0.25  # Of its area in one plane: it is a flange of the last section.
+_END = 1.5  # Radii from the end of a shaft.
 _OFF_SHAFT = 1.0  # µm beyond twice its radius.
 
 
@@ -131,7 +132,7 @@ def are_axons(cuts: Sequence[Cut], stations: Stations, rules: SpineSearchParamet
 
 def _outward_at_ends(shaft: Shaft, starts_free: bool) -> Floats:
     points, outward = shaft.points, np.zeros_like(shaft.points)
-    count = min(round(float(np.median(shaft.radii)) / STATION) + 1, len(points) // 3 + 1)
+    count = min(round(_END * float(np.median(shaft.radii)) / STATION) + 1, len(points) // 3 + 1)
     if starts_free:
         outward[:count] = unit(points[0] - points[count])
     outward[-count:] = unit(points[-1] - points[-1 - count])

@@ -16,6 +16,7 @@ from neuromorph.parameters import SpineSearchParameters
 
 _CRUMB = 0.25  # Of a spine's area. A smaller piece beside it is part of it, and no head.
 _CLIPPED = 0.12  # Of a piece's area, in one plane.
+_TOUCHING = 0.1  # µm between vertices.
 _PASSING = 1.5  # µm. A longer piece that is nearest at its middle only passes by.
 
 
@@ -92,8 +93,9 @@ def place_heads(
 
 
 def _is_head_sized(mesh: HalfEdgeMesh, rules: SpineSearchParameters) -> bool:
-    span = norms(np.ptp(mesh.vertices @ mesh.principal_axes, axis=0))
-    return bool(mesh.areas.sum() > np.pi * (rules.min_length / 2) ** 2 and span < rules.max_length)
+    if mesh.areas.sum() < np.pi * (rules.min_length / 2) ** 2:
+        return False
+    return bool(norms(np.ptp(mesh.vertices @ mesh.principal_axes, axis=0)) < rules.max_length)
 
 
 def _contact(index: KDTree, mesh: HalfEdgeMesh) -> tuple[float, int, int]:
@@ -118,4 +120,7 @@ def _own_spine(piece: Piece, shaft: KDTree, rules: SpineSearchParameters) -> Cut
     if gap > rules.reach or passes_by or is_clipped:
         return None
     base = shaft.data[foot]
-    return Cut(mesh, norms(mesh.vertices - base), np.empty((0, 2), int), base, piece.source_faces)
+    cut = Cut(mesh, norms(mesh.vertices - base), np.empty((0, 2), int), base, piece.source_faces)
+    if gap > _TOUCHING:
+        cut.doubts.append(f"it lay loose, {gap:.2f} µm off the shaft, so its neck is made up")
+    return cut

@@ -17,6 +17,7 @@ from neuromorph.geometry.compiled import compiled
 from neuromorph.geometry.halfedges import HalfEdgeMesh, root_of
 from neuromorph.geometry.vectors import norms
 
+_LEAST_GAIN = 0.06  # µm. Ripples in the outline alone can give less.
 _STEM = 0.1  # µm. On a shorter one, two spines merely stand close together.
 _APART = 1e-6  # µm. No two heights are equal, so that no face lies along a level.
 
@@ -171,7 +172,7 @@ def _descend(
         outline = outlines[group] = outlines[group] + growths[group] * fall
         lengths[group] += fall
         gain = flare * lengths[group] - outline / (2 * np.pi)
-        if gain > best[group] and lengths[group] > min_length:
+        if gain > max(best[group], _LEAST_GAIN) and lengths[group] > min_length:
             best[group] = gain
             chosen[group] = tips[group] = max(tips[group], 1)
 

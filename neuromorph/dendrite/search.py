@@ -9,7 +9,7 @@ from neuromorph.arrays import Floats, Ints
 from neuromorph.dendrite.balls import SPACING, Balls, inner_balls, link_balls
 from neuromorph.dendrite.centreline import Centreline, join_shafts
 from neuromorph.dendrite.courses import NOWHERE, trace_courses
-from neuromorph.dendrite.cuts import Cut, cut_out
+from neuromorph.dendrite.cuts import FUSED, Cut, cut_out
 from neuromorph.dendrite.doubts import coarseness, doubts_on_shaft, shortness
 from neuromorph.dendrite.found import FoundSpine, as_found
 from neuromorph.dendrite.impostors import Stations, are_axons, is_spine, stands_on_shaft
@@ -24,6 +24,7 @@ from neuromorph.geometry.topology import face_pieces, weld_seams
 from neuromorph.geometry.validity import check_surface, extent
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import Parameters
+from neuromorph.spine.flaws import BRANCHED
 from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
 
@@ -82,6 +83,8 @@ def search_dendrite(mesh: Trimesh, parameters: Parameters, scale: Scale = 1.0) -
         faces, pieces = faces[outer], pieces[outer]
     traced = _trace(vertices, faces, parameters)
     centreline, stretch = traced.centreline, traced.stretch
+    if not centreline.length:
+        raise NeuromorphError(_NO_SHAFT)
     cuts, rest = _cut_spines(stretch.undone(vertices), faces, pieces, traced, parameters)
     coarse = coarseness(vertices, faces, rules)
     doubts = [
@@ -184,7 +187,7 @@ def _nearest_corners(vertices: Floats, faces: Ints, points: Floats) -> Ints:
 def _cut_spines(
     vertices: Floats, faces: Ints, pieces: Ints, traced: _Traced, parameters: Parameters
 ) -> tuple[list[Cut], float]:
-    """The spines, and the area that is joined to a shaft and is neither theirs nor the soma's."""
+    """The spines, and the area on the shafts that is neither a plain spine's nor the soma's."""
     rules, stations, stretch = parameters.spine_search, traced.stations, traced.stretch
     if (
         stretch.factor > 1
@@ -207,7 +210,7 @@ def _cut_spines(
         cuts += [h for h in heads if stands_on_shaft(h.base, h.mesh.centre_of(), stations, stretch)]
     is_rest = np.isfinite(heights)
     for cut in cuts:
-        is_rest[cut.source_faces] = False
+        is_rest[cut.source_faces] = bool({BRANCHED, FUSED} & set(cut.doubts))
     if soma := traced.soma:
         is_rest &= (norms(vertices - soma[0]) > 2 * soma[1])[faces[:, 0]]
     return cuts, float(Faces(Trimesh(vertices, faces, process=False)).areas[is_rest].sum())

@@ -79,13 +79,13 @@ def close_holes(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
     if not rim.any():
         return vertices, faces
     starts, ends = (indices[rim] for indices in directed_edges(faces))
-    holes = _simple_loops(starts.tolist(), ends.tolist())
+    holes = simple_loops(starts.tolist(), ends.tolist())
     sums = np.column_stack([np.bincount(holes, column) for column in vertices[starts].T])
     lids = np.column_stack([ends, starts, len(vertices) + holes])
     return np.vstack([vertices, sums / np.bincount(holes)[:, None]]), np.vstack([faces, lids])
 
 
-def _simple_loops(starts: list[int], ends: list[int]) -> Ints:
+def simple_loops(starts: list[int], ends: list[int]) -> Ints:
     """Number the edges by loop.
 
     A rim that touches itself is two loops, or its lid would be pinched.

@@ -102,6 +102,11 @@ def repair_spine(
     )
 
 
+def is_flat(volume: float, area: float) -> bool:
+    """Whether a closed surface holds next to nothing."""
+    return bool(volume <= 1e-4 * area**1.5)
+
+
 def _closed(spine: Trimesh, scale: Scale) -> tuple[HalfEdgeMesh, Ints]:
     """The surface with a lid on each hole, and for each face the lid that it is part of, or −1."""
     vertices, faces = np.asarray(spine.vertices) * scale, np.asarray(spine.faces)
@@ -135,7 +140,7 @@ def _solid_pieces(mesh: HalfEdgeMesh, lids: Ints) -> tuple[list[tuple[HalfEdgeMe
         volume = signed_volume(mesh.vertices, mesh.faces[faces]) if labels.any() else mesh.volume
         found.append((abs(volume), faces, volume < 0))
     found.sort(key=lambda piece: -piece[0])
-    if found[0][0] < 1e-4 * mesh.areas[found[0][1]].sum() ** 1.5:
+    if is_flat(found[0][0], mesh.areas[found[0][1]].sum()):
         raise NeuromorphError("it is degenerate: flat, with no volume")
     large = [piece for piece in found if piece[0] >= _SPECK * found[0][0]]
     if len(large) > MAX_PIECES:

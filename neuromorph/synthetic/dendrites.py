@@ -14,7 +14,6 @@ from neuromorph.synthetic.solids import Grid
 from neuromorph.synthetic.spines import SpineShape
 
 _STEP = 0.25  # µm between the points of the shaft.
-_SWAY = 0.5  # µm
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _BARE_END = 0.8  # µm
 
@@ -32,16 +31,22 @@ class PlantedShaft:
     """A bent, lumpy shaft along X with cut ends, in a ``grid`` with ``room`` for its spines."""
 
     def __init__(
-        self, rng: np.random.Generator, span: float, diameter: float, room: float, voxel: float
+        self,
+        rng: np.random.Generator,
+        span: float,
+        diameter: float,
+        room: float,
+        voxel: float,
+        sway: float = 0.5,
     ) -> None:
         self._rng = rng
         self._span = span
         x = np.linspace(-span / 2, span / 2, round(span / _STEP) + 1)
         waves = np.sin(x[:, None] * rng.uniform(0.3, 0.7, 2) + rng.uniform(0, 7, 2))
         lumps = np.sin(x[:, None] * rng.uniform(1, 4, 3) + rng.uniform(0, 7, 3)).mean(axis=1)
-        self.line = np.column_stack([x, _SWAY * waves])
+        self.line = np.column_stack([x, sway * waves])
         self.radii = diameter / 2 * (1 + 0.2 * lumps)
-        across = _SWAY + diameter + room
+        across = sway + diameter + room
         self.grid = Grid((span / 2 + 2 * voxel, across, across), voxel)
         for (start, end), radius in zip(pairwise(self.line), self.radii, strict=False):
             self.grid.add_rod(start, end, radius)

@@ -17,8 +17,9 @@ class Grid:
     """An empty box about the origin: ``reach`` to each side, or so far along X, Y and Z."""
 
     def __init__(self, reach: float | Sequence[float], voxel: float) -> None:
-        self._voxel = voxel
+        self.voxel = voxel
         self._axes = [np.arange(-far, far + voxel, voxel) for far in np.broadcast_to(reach, 3)]
+        self.corner = np.array([axis[0] for axis in self._axes])
         self._distances = np.full(tuple(map(len, self._axes)), 4 * voxel + 2, np.float32)
 
     def add(self, shape: Distance, centre: Floats, reach: float, blend: float = 0.0) -> None:
@@ -52,12 +53,10 @@ class Grid:
         low, high = np.maximum(inside.min(axis=0) - 1, 0), inside.max(axis=0) + 2
         box = self._distances[tuple(map(slice, low, high))]
         vertices, faces, _, _ = marching_cubes(box, 1e-5)
-        return Trimesh(
-            (vertices + low) * self._voxel + [axis[0] for axis in self._axes], faces, process=False
-        )
+        return Trimesh((vertices + low) * self.voxel + self.corner, faces, process=False)
 
     def _near(self, shape: Distance, centre: Floats, reach: float) -> tuple[Floats, Floats]:
-        reach += 2 * self._voxel
+        reach += 2 * self.voxel
         sides = [
             (axis, slice(*np.searchsorted(axis, (x - reach, x + reach))))
             for axis, x in zip(self._axes, centre, strict=True)

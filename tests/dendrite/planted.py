@@ -5,12 +5,14 @@ from functools import cache
 
 import igl
 import numpy as np
+import trimesh
 from scipy.ndimage import maximum_filter, minimum_filter
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 import neuromorph as nm
+from neuromorph.geometry.voxels import SparseMask, mask_surface
 from neuromorph.synthetic.dendrites import PlantedShaft
 
 _SUNK = 0.06  # µm, so that a rounded root joins the shaft.
@@ -51,6 +53,15 @@ def planted(data, seed, span=12, voxel=0.035):
 
         shaft.grid.add(outside, (low + high) / 2, (high - low).max() / 2)
     return Planted(shaft, shaft.surface(), roots)
+
+
+def as_mask(made):
+    """Through a mask with slices twice as thick as its pixels."""
+    grid, slices = made.shaft.grid, made.shaft.grid.mask[::2]
+    mask = SparseMask(slices.shape)
+    mask.add((0, 0, 0), slices)
+    vertices, faces = mask_surface(mask, 10**7)
+    return trimesh.Trimesh(vertices * (1, 1, 2) * grid.voxel + grid.corner, faces, process=False)
 
 
 def matched_gaps(roots, bases, within=0.6):

@@ -50,6 +50,18 @@ def measured(seed):
     return True
 
 
+def searched(seed):
+    mesh = rough_mesh(np.random.default_rng(seed))
+    try:
+        found = nm.find_spines(mesh, scale=(6, 2, 2))
+    except nm.NeuromorphError:
+        return False
+    assert np.isfinite(list(found.descriptors.values())).all(), seed
+    assert set(found.spine_of_face) <= {-1, *found.spines, *found.failed}, seed
+    return True
+
+
 if __name__ == "__main__":
     warnings.simplefilter("error", RuntimeWarning)
-    print(sum(map(measured, range(int(sys.argv[1])))))
+    seeds = range(int(sys.argv[1]))
+    print(sum(map(measured, seeds)), sum(map(searched, seeds[: len(seeds) // 2])))

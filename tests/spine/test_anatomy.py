@@ -119,7 +119,8 @@ def test_no_mesh_takes_a_kernel_out_of_bounds(tmp_path):
         check=False,
     )
     assert done.returncode == 0, done.stderr
-    assert int(done.stdout) > 150
+    measured, searched = map(int, done.stdout.split())
+    assert measured > 150 and searched > 75
 
 
 def test_the_class_rules_of_format_1_are_passed_over_unless_changed():

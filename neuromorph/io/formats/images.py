@@ -42,7 +42,6 @@ class Image:
 @contextmanager
 def open_image(path: Path) -> Iterator[Image]:
     """Whatever goes wrong in the libraries while it is open is put down to the file."""
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
     try:
         with ExitStack() as files:
             yield _open_zarr(path) if path.is_dir() else _open_tiff(path, files)
@@ -56,6 +55,7 @@ def open_image(path: Path) -> Iterator[Image]:
 
 def _open_tiff(path: Path, files: ExitStack) -> Image:
     check_file(path, MAX_VOLUME_BYTES)
+    complaints = files.enter_context(_logged_errors())
     tiff = files.enter_context(tifffile.TiffFile(path))
     if len(tiff.series) > 1 and all(s.shape == tiff.series[0].shape[-2:] for s in tiff.series):
         tiff = files.enter_context(tifffile.TiffFile(path, is_shaped=False))  # Plane by plane.
@@ -64,13 +64,32 @@ def _open_tiff(path: Path, files: ExitStack) -> Image:
     series = tiff.series[0]
     stated = (tiff.imagej_metadata or {}).get("images", 1)
     planes = series.size // (series.keyframe.imagelength * series.keyframe.imagewidth)
-    if planes < stated or any(page is None for page in series.pages):
-        raise NeuromorphError("it is truncated: planes are missing. Copy or export it again")
+    if complaints or planes < stated or any(page is None for page in series.pages):
+        raise NeuromorphError(
+            "it is truncated or damaged: planes are missing. Copy or export it again"
+        )
     store = files.enter_context(series.aszarr(level=0, chunkmode="page"))
     axes = series.axes
-    if len(axes) == 3 and axes[0] in _STACKED + "C" * tiff.is_imagej:
+    if "Z" not in axes and axes[0] in _STACKED + "C" * (tiff.is_imagej and len(axes) == 3):
         axes = "Z" + axes[1:]
     return _image(zarr.open_array(store, mode="r"), axes, _tiff_voxel(tiff), np.zeros(3))
+
+
+@contextmanager
+def _logged_errors() -> Iterator[list[str]]:
+    """tifffile only logs that the chain of planes breaks off, and goes on with those it has."""
+    errors: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR:
+            errors.append(record.getMessage())
+        return False
+
+    tifffile.logger().addFilter(keep)
+    try:
+        yield errors
+    finally:
+        tifffile.logger().removeFilter(keep)
 
 
 def _tiff_voxel(tiff: tifffile.TiffFile) -> Floats | None:
