@@ -7,7 +7,10 @@ from trimesh import Trimesh
 
 import neuromorph as nm
 from benchmarks.timing import public_data, show
+from neuromorph.dendrite.search import search_dendrite
 from neuromorph.spine.explain import mean_f1
+from tests.dendrite.planted import as_mask, matched_gaps, planted
+from tests.dendrite.scores import overlaps
 from tests.spine.phantoms import KINDS, MESHINGS, phantom
 from tests.spine.raters import class_agreement
 
@@ -87,6 +90,27 @@ def phantoms() -> None:
                 is_ok, is_near = spine.verdict.status == "ok", all(np.abs(errors[:3]) <= tolerances)
                 right, wrong = right + (is_ok and is_near), wrong + (is_ok and not is_near)
             show(f"{name}, {kind}: ok and right, ok and wrong, of 30", f"{right}, {wrong}")
+
+
+def dendrites() -> None:
+    """Spines found, against published cuts and against real ones that were planted."""
+    data = public_data()
+    published, scores, count = np.load(data / "confocal_dendrites/spine_of_face.npz"), [], 0
+    for path in data.glob("confocal_dendrites/surfaces/*"):
+        found = search_dendrite(nm.read_mesh(path), nm.Parameters())
+        scores += [*overlaps(found.surface.area_faces, published[path.stem], found.spine_of_face)]
+        count += len(found.spines)
+    figures = np.mean(np.array(scores) > 0.5), np.median(scores), count / len(scores)
+    show("confocal: matched, median IoU, found for each", "{:.0%}, {:.2f}, {:.2f}".format(*figures))
+    gaps, total, errors = [], 0, []
+    for made in (planted(data, seed) for seed in range(90_000, 90_020)):
+        for mesh in (made.mesh, as_mask(made)):
+            found = search_dendrite(mesh, nm.Parameters())
+            gaps += [*matched_gaps(made.roots, [spine.base for spine in found.spines])]
+            total += len(made.roots) + len(found.spines)
+            errors.append(abs(found.centreline.length / made.shaft.length - 1))
+    figures = 2 * len(gaps) / total, np.mean(np.array(gaps) < 0.25), max(errors)
+    show("planted: F1, bases near, worst length", "{:.3f}, {:.0%}, {:.1%}".format(*figures))
 
 
 def models() -> None:

@@ -60,7 +60,7 @@ def cut_out(vertices: Floats, faces: Ints, found: Protrusions) -> Iterator[Cut]:
         whole = _clipped(vertices[used], own, heights, sources)
         if found.tips[number] > 1:
             whole.doubts.append(BRANCHED)
-        if len(whole.rim):
+        if len(whole.rim) and whole.mesh.areas.any():
             yield from _one_for_each_foot(whole, vertices[used], own, heights, sources)
 
 
@@ -126,4 +126,8 @@ def _one_for_each_foot(
     parts = [_clipped(vertices, faces[owners == n], heights, sources[owners == n]) for n in large]
     for part in parts:
         part.doubts.append(FUSED)
-    return [part for part in parts if len(part.rim)] if len(parts) > 1 else [whole]
+    return (
+        [part for part in parts if len(part.rim) and part.mesh.areas.any()]
+        if len(parts) > 1
+        else [whole]
+    )
