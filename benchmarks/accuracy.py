@@ -142,3 +142,4 @@ if __name__ == "__main__":
     models()
     spines()
     phantoms()
+    dendrites()

@@ -30,6 +30,8 @@ from neuromorph.spine.explain import explain_clusters
 from neuromorph.spine.measure import Spine, measure_spine
 from neuromorph.spine.rebuild import rebuild_spine
 from neuromorph.stats.cluster_tests import compare_clusters
+from neuromorph.stats.groups import Comparison
+from neuromorph.stats.study import compare_groups
 from neuromorph.synthetic.dendrites import spiny_dendrite
 from neuromorph.synthetic.neurons import NeuronShape, pyramidal_neuron
 from neuromorph.synthetic.spines import SpineShape, dendritic_spine
@@ -40,6 +42,7 @@ __all__ = [
     "Changes",
     "ClusterModel",
     "Clustering",
+    "Comparison",
     "DatasetStatus",
     "Dendrite",
     "MissingInputError",
@@ -63,6 +66,7 @@ __all__ = [
     "cluster_somas",
     "cluster_spines",
     "compare_clusters",
+    "compare_groups",
     "compare_somas",
     "cut_soma",
     "dataset_status",

@@ -303,6 +303,19 @@ class StatisticsParameters(Section):
     """The random seed."""
 
 
+class GroupParameters(Section):
+    """Comparing groups in plain measures."""
+
+    factors: tuple[str, ...] = ()
+    """The columns of the metadata to compare by. The default is all that are not free text."""
+    measures: tuple[str, ...] = ()
+    """The default is density, class shares and the plain sizes."""
+    reference: dict[str, str | int | float] = {}
+    """By factor, the level to compare with: else one such as control or WT, or the first."""
+    interactions: tuple[tuple[str, str], ...] = ()
+    """Pairs of factors to cross, as [[genotype, treatment]]."""
+
+
 class RuleParameters(Section):
     """Describing clusters by rules."""
 
@@ -356,6 +369,7 @@ class Parameters(Section):
     soma_network: NetworkParameters = NetworkParameters()
     soma_clusters: SomaClusterParameters = SomaClusterParameters()
     spine_clusters: SpineClusterParameters = SpineClusterParameters()
+    groups: GroupParameters = GroupParameters()
     rules: RuleParameters = RuleParameters()
     tests: StatisticsParameters = StatisticsParameters()
     simulation: SimulationParameters = SimulationParameters()

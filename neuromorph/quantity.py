@@ -90,11 +90,17 @@ def one_spelling(labels: Sequence[str]) -> list[str]:
     commonest: dict[str, str] = {}
     spelling = {}
     for label, _ in sorted(Counter(labels).items(), key=lambda pair: (-pair[1], pair[0])):
-        spelling[label] = commonest.setdefault(_letters(label), " ".join(label.split()))
+        spelling[label] = commonest.setdefault(letters_of(label), " ".join(label.split()))
     return [spelling[label] for label in labels]
 
 
-def _letters(label: str) -> str:
+def column_key(heading: str) -> str:
+    """The name that a column goes by, whatever its letter case and spacing."""
+    return "_".join(heading.lower().split())
+
+
+def letters_of(label: str) -> str:
+    """A label without what letter case and spacing add."""
     return "".join(unicodedata.normalize("NFKC", label).casefold().replace("\u200b", "").split())
 
 

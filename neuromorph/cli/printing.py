@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from typer import Exit, echo, style
@@ -66,6 +67,23 @@ def print_dendrites(path: Path) -> None:
         for row in _read(path)[:_MOST_LINES]
     ]
     print_table(("id", "status", "length (µm)", "spines", "per µm"), rows)
+
+
+def print_comparisons(path: Path) -> None:
+    """Each effect with its interval, a block for each factor."""
+    for factor, rows in groupby(_read(path), lambda row: row["factor"]):
+        lines = []
+        for row in rows:
+            estimate, low, high, p = (
+                row[n] and float(row[n]) for n in ("estimate", "low", "high", "p_adjusted")
+            )
+            levels = " against ".join(filter(None, [row["level"], row["reference"]]))
+            interval = low and f"{low:.4g} to {high:.4g}"
+            lines.append(
+                (row["measure"], levels, row["scale"], estimate, interval, p, row["verdict"])
+            )
+        print_table((factor, "", "", "estimate", "interval", "p_adjusted", "verdict"), lines)
+        echo()
 
 
 def print_tests(path: Path) -> None:

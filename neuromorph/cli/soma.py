@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer, echo
 
 from neuromorph.cli import options
+from neuromorph.cli.groups import soma_groups
 from neuromorph.cli.model_commands import add_model_commands
 from neuromorph.cli.printing import (
     conclude,
@@ -98,4 +99,5 @@ def model(
     echo(f"{found['modelled']:,} somas, {found['arcs']} arcs, K = {found['k']}{again}: {out}")
 
 
+app.command("groups")(soma_groups)
 add_model_commands(app, "soma")

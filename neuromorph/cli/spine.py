@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer, echo
 
 from neuromorph.cli import options
+from neuromorph.cli.groups import spine_groups
 from neuromorph.cli.model_commands import add_model_commands
 from neuromorph.cli.printing import (
     conclude,
@@ -139,4 +140,5 @@ def analyse(
     echo(f"{found['verdict']}: {found['clusters']} clusters in {modes} mode(s): {out}")
 
 
+app.command("groups")(spine_groups)
 add_model_commands(app, "spine")

@@ -9,7 +9,7 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.errors import some_of
 from neuromorph.io.numbers import numbers_if_all_are
-from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+from neuromorph.io.tables import EMPTY_TABLE, Table, read_headings, read_table
 from neuromorph.quantity import one_spelling
 
 DENDRITE_IDS = ("id", "dendrite")
@@ -30,13 +30,13 @@ def read_factors(
     A spine takes from its dendrite's row what its own row leaves empty. ``ids_in`` are the names
     that the first table's ids may go by. The folder in an id fills gaps in ``folders_are``.
     """
-    table = _read(items, ids_in) if items else EMPTY_TABLE
+    table = read_typed(items, ids_in) if items else EMPTY_TABLE
     columns, notes = _aligned(table, ids), []
     if items:
         notes += _without_row(ids, table, items.name)
     owners = dendrites_of(ids, table.by_id(folders_are))
     if dendrites and owners:
-        inherited = _read(dendrites, DENDRITE_IDS)
+        inherited = read_typed(dendrites, DENDRITE_IDS)
         notes += _without_row(sorted(set(owners)), inherited, dendrites.name)
         for name, cells in _aligned(inherited, owners).items():
             columns[name] = [a or b for a, b in zip(columns.get(name, cells), cells, strict=True)]
@@ -70,13 +70,16 @@ def _typed(name: str, cells: list[str]) -> Sequence[str] | Floats:
     return cells if name == "dendrite" else one_spelling(cells)
 
 
-def _read(path: Path, id_names: Sequence[str]) -> Table:
+def read_typed(
+    path: Path, id_names: Sequence[str], numeric: Sequence[str] = (), skipped: Sequence[str] = ()
+) -> Table:
     """Columns that hold only numbers are read as such, so that an ambiguous one is refused."""
-    text = read_table(path, (), id_names).text
-    numeric = [
+    names = [name for name in read_headings(path, id_names) if name not in map(str.lower, skipped)]
+    text = read_table(path, (), id_names, names).text
+    found = [
         n for n, cells in text.items() if n != "scale" and isinstance(_typed(n, cells), np.ndarray)
     ]
-    return read_table(path, [*{*numeric, *_NUMERIC}], id_names)
+    return read_table(path, [*dict.fromkeys([*found, *_NUMERIC, *numeric])], id_names, names)
 
 
 def _without_row(ids: Sequence[str], table: Table, name: str) -> list[str]:

@@ -16,6 +16,7 @@ from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import as_id, naming
 from neuromorph.io.numbers import MISSING, NumberReader
 from neuromorph.io.rows import Rows, open_rows
+from neuromorph.quantity import column_key
 
 _ROWS_PER_CHUNK = 5000
 _DIGITS = ".10g"
@@ -112,7 +113,7 @@ def _write(path: Path, lines: Iterable[Iterable[object]]) -> None:
 
 
 def _plain(heading: str) -> str:
-    return re.sub(r"\s+", "_", _unescaped(heading).lower())
+    return column_key(_unescaped(heading))
 
 
 def _column_names(rows: Rows, wanted: Sequence[str], text: Sequence[str] | None) -> dict[str, int]:

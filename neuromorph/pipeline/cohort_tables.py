@@ -152,6 +152,11 @@ def read_descriptors(path: Path, kind: str) -> Table:
         return numeric_columns(quantities_of(kind, sections))
 
     table = read_table(path, numeric, text=["status", "reason", "likeness_class", "copy_of"])
+    return with_our_verdicts(table, path, kind)
+
+
+def with_our_verdicts(table: Table, path: Path, kind: str) -> Table:
+    """A table made elsewhere, with a ``status`` only if that holds our verdicts."""
     for cells in table.text.values():  # R writes NA for our empty cells.
         cells[:] = ["" if cell.lower() in MISSING else cell for cell in cells]
     words = {cell.lower() for cell in table.by_id("status").values()}

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from neuromorph.arrays import Ints
 from neuromorph.errors import NeuromorphError
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.stats.association import Associations, associate
-from neuromorph.stats.factors import Column, Factor, find_factors, find_nesting
+from neuromorph.stats.factors import Column, Factor, as_columns, find_factors, find_nesting
 
 
 def compare_clusters(
@@ -22,7 +20,7 @@ def compare_clusters(
     index, or a column ``id``, serves to name the items that are left out.
     """
     parameters = parameters or StatisticsParameters()
-    columns = {str(name): _plain(metadata[name]) for name in metadata if name != "id"}
+    columns = as_columns(metadata)
     if any(len(column) != len(clusters) for column in columns.values()):
         raise NeuromorphError("the metadata must have one row for each item, in the same order")
     ids = list(map(str, metadata["id"] if "id" in metadata else getattr(metadata, "index", ())))
@@ -31,13 +29,3 @@ def compare_clusters(
     found = associate(Factor.of("cluster", clusters), factors, nesting, parameters)
     found.notes = left_out + gaps + found.notes
     return found
-
-
-def _plain(column: Column) -> Column:
-    values = np.asarray(column)
-    if values.dtype.kind in "fiu":
-        return values
-    return [
-        "" if cell is None or str(cell) in ("nan", "<NA>") else str(cell)
-        for cell in values.tolist()
-    ]

@@ -33,7 +33,7 @@ class Difference:
     verdict: str
 
 
-def compare_groups(
+def compare_ranks(
     columns: Mapping[str, Floats],
     quantities: Mapping[str, Quantity],
     factor: Factor,

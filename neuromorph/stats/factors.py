@@ -1,21 +1,36 @@
 """Turn the columns of a metadata table into factors, and into the nesting."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import some_of
 from neuromorph.parameters import StatisticsParameters
-from neuromorph.quantity import NOT_DESCRIBING, one_spelling
+from neuromorph.quantity import NOT_DESCRIBING, column_key, one_spelling
 from neuromorph.stats.nesting import Nesting
 
 DISTANCE = "distance_to_soma"
-NOT_FACTORS = ("dendrite", "individual", *NOT_DESCRIBING)
+_ANIMALS = ("individual", "animal", "mouse", "rat", "subject", "donor", "patient")
+_NESTING = {
+    level: [name + ending for name in names for ending in ("", "_id")]
+    for level, names in {
+        "individual": _ANIMALS,
+        "cell": ("cell", "neuron"),
+        "dendrite": ("dendrite",),
+    }.items()
+}
+NOT_FACTORS = (*(name for names in _NESTING.values() for name in names), *NOT_DESCRIBING)
+_FREE_TEXT = re.compile(
+    r"(comment|note|remark|description|observation|reason|path|file_?(name)?)s?"
+)
+_MOST_WORDS = 5  # In a level's name.
 _MAX_NUMERIC_LEVELS = 8
-_MAX_LEVELS = 50
+MAX_LEVELS = 50
 
 Column = Sequence[str] | Floats
 """Text, empty where it is missing, or numbers, NaN where they are."""
@@ -61,14 +76,17 @@ def find_factors(
     for name, column in columns.items():
         if name in NOT_FACTORS:
             continue
-        numeric = isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
+        if is_free_text(name, column):
+            notes.append(f"{name} is taken for free text, and not compared")
+            continue
+        numeric = is_numeric(column)
         factor = (
             _from_numbers(name, np.asarray(column, float), parameters)
             if numeric
             else Factor.of(name, column)
         )
-        if len(factor.levels) > _MAX_LEVELS:
-            notes.append(f"{name} is not tested: it has over {_MAX_LEVELS} different values")
+        if len(factor.levels) > MAX_LEVELS:
+            notes.append(f"{name} is not tested: it has over {MAX_LEVELS} different values")
             continue
         factors.append(factor)
         is_far = np.zeros(len(factor.codes), bool)
@@ -85,23 +103,56 @@ def find_factors(
     return factors, notes
 
 
+def as_columns(table: Mapping[str, Any]) -> dict[str, Column]:
+    """From a DataFrame or a dict, less the ids."""
+    columns: dict[str, Column] = {}
+    for name in (name for name in table if name != "id"):
+        values = np.asarray(table[name])
+        cells = (str(cell) for cell in (() if is_numeric(values) else values.tolist()))
+        text = ["" if cell in ("None", "nan", "<NA>") else cell for cell in cells]
+        columns[str(name)] = values if is_numeric(values) else text
+    return columns
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether it is numbers, and not text."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
+
+
+def is_free_text(name: str, column: Column) -> bool:
+    """By its heading, or by a cell that is a sentence."""
+    cells = set() if is_numeric(column) else set(column)
+    is_wordy = any(len(str(cell).split()) > _MOST_WORDS for cell in cells)
+    return bool(is_wordy or (_FREE_TEXT.fullmatch(name) and any(cells)))
+
+
+def nesting_labels(columns: Mapping[str, Column]) -> dict[str, list[str]]:
+    """Each item's individual, cell and dendrite, as far as they are given. A gap is empty."""
+    by_key, found = {column_key(name): column for name, column in columns.items()}, {}
+    for level, names in _NESTING.items():
+        column = next((by_key[name] for name in names if name in by_key), ())
+        factor = Factor.of(level, column)
+        if factor.levels:
+            found[level] = np.array([*factor.levels, ""], object)[factor.codes].tolist()
+    return found
+
+
 def find_nesting(columns: Mapping[str, Column]) -> tuple[Nesting, list[str]]:
-    """From ``dendrite`` and ``individual``. Items with a gap there are taken to share one."""
-    labels: list[list[str] | None] = []
-    notes = []
-    for name in ("dendrite", "individual"):
-        column = one_spelling([str(cell) if cell == cell else "" for cell in columns.get(name, ())])
-        labels.append(column if any(column) else None)
-        if any(column) and (gaps := column.count("")):
-            notes.append(f"{gaps:,} items have no {name}, so the tests take them to share one")
-    return Nesting.of(*labels), notes
+    """Of dendrites in individuals, or else in cells. Items with a gap are taken to share one."""
+    labels = nesting_labels(columns)
+    notes = [
+        f"{gaps:,} items have no {name}, so the tests take them to share one"
+        for name, column in labels.items()
+        if (gaps := column.count(""))
+    ]
+    return Nesting.of(labels.get("dendrite"), labels.get("individual") or labels.get("cell")), notes
 
 
 def _from_numbers(name: str, values: Floats, parameters: StatisticsParameters) -> Factor:
     known = values[np.isfinite(values)]
     if name == DISTANCE and len(known):
         width, limit = parameters.distance_bin, parameters.max_distance or known.max()
-        edges = np.arange(np.clip(np.ceil(limit / width), 1, _MAX_LEVELS + 1) + 1) * width
+        edges = np.arange(np.clip(np.ceil(limit / width), 1, MAX_LEVELS + 1) + 1) * width
         edges = np.minimum(edges, parameters.max_distance or np.inf)
     elif len(np.unique(known)) > _MAX_NUMERIC_LEVELS:
         edges = np.unique(np.quantile(known, [0, 0.25, 0.5, 0.75, 1]))

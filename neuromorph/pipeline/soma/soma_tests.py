@@ -66,7 +66,7 @@ def _write_descriptor_tests(
     parameters: StatisticsParameters,
 ) -> None:
     from neuromorph.soma.network import soma_cohort
-    from neuromorph.stats.differences import Difference, compare_groups, summarise
+    from neuromorph.stats.differences import Difference, compare_ranks, summarise
     from neuromorph.stats.factors import Factor, find_factors, find_nesting
 
     ray_graph = dict(soma_cohort(somas.numbers, somas.ids, 0).quantities)
@@ -78,7 +78,7 @@ def _write_descriptor_tests(
     for factor in [clusters, *find_factors(columns, parameters)[0]]:
         for family in (ray_graph, whole):
             values = {name: somas.numbers[name] for name in family}
-            found = compare_groups(values, family, factor, nesting, parameters)
+            found = compare_ranks(values, family, factor, nesting, parameters)
             if factor is clusters and family is ray_graph:
                 found = [replace(difference, verdict=_DESCRIPTIVE) for difference in found]
             differences += found

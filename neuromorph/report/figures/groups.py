@@ -1,0 +1,76 @@
+"""Figures of groups compared: the animals' means, over the spines that they are of."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from neuromorph.report.figures.style import panels
+from neuromorph.report.palette import GREY, cluster_colour
+from neuromorph.stats.groups import Comparison, Items, Measure
+from neuromorph.stats.nesting import codes_of
+from neuromorph.stats.study import group_means
+from neuromorph.stats.terms import Term
+
+_MOST_POINTS = 400
+_MOST_MEASURES = 16
+_BINS = 4
+
+
+def groups_figure(
+    shown: Sequence[tuple[Items, Term]], comparisons: Mapping[str, Sequence[Comparison]]
+) -> Figure:
+    """A panel for each measure against one factor. ``comparisons`` are by measure."""
+    each = [
+        (items, term, m) for items, term in shown for m in items.measures if m.name in comparisons
+    ]
+    levels = max(len(term.levels) for _, term in shown)
+    figure, plots = panels(len(each[:_MOST_MEASURES]), max(2.3, 0.6 * levels), 2.4, across=4)
+    for axes, (items, term, measure) in zip(plots, each, strict=False):
+        _draw(axes, items, term, measure, comparisons[measure.name][0].replicate)
+        axes.set_title(_headline(comparisons[measure.name]), fontsize=8)
+    items, term, measure = each[0]
+    unit = comparisons[measure.name][0].replicate.replace("individual", "animal")
+    figure.supxlabel(
+        f"{term.name}. Large dots: the mean of each {unit}. Grey: single {items.noun}s.", fontsize=9
+    )
+    return figure
+
+
+def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str) -> None:
+    kept = np.isfinite(term.values) & np.isfinite(measure.values)
+    exposure = None if measure.exposure is None else measure.exposure[kept]
+    measure, x = replace(measure, values=measure.values[kept], exposure=exposure), term.values[kept]
+    rng = np.random.default_rng(0)
+    if not measure.is_share:
+        some = rng.permutation(len(x))[:_MOST_POINTS]
+        spread = rng.uniform(-0.3, 0.3, len(some)) * bool(term.levels)
+        axes.plot(x[some] + spread, measure.values[some], ".", color=GREY, ms=2, alpha=0.4)
+    if replicate in items.nesting:
+        owners = items.nesting[replicate][kept]
+        bins = x if term.levels else np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
+        cells = codes_of(owners * (bins.max() + 1) + bins)
+        owners = owners[np.unique(cells, return_index=True)[1]]
+        places = group_means(Measure("", x), cells)
+        places += ((owners * 0.618) % 1 - 0.5) * 0.4 * bool(term.levels)
+        means = group_means(measure, cells)
+        breaks = np.flatnonzero(np.diff(owners)) + 1
+        axes.plot(*np.insert([places, means], breaks, np.nan, axis=1), color=GREY, lw=0.6)
+        colours = [cluster_colour(1 + round(place) * bool(term.levels)) for place in places]
+        axes.scatter(places, means, s=24, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
+    if term.levels:
+        axes.set_xticks(range(len(term.levels)), [textwrap.fill(name, 12) for name in term.levels])
+        axes.set_xlim(-0.6, len(term.levels) - 0.4)
+    axes.set_ylim(bottom=0 if measure.values.min() >= 0 else None)
+    axes.set_ylabel(", ".join(filter(None, [measure.name.replace("_", " "), measure.units])))
+
+
+def _headline(rows: Sequence[Comparison]) -> str:
+    tested = [row for row in rows if np.isfinite(row.p_adjusted)]
+    if not tested:
+        return "not testable"
+    least = min(row.p_adjusted for row in tested)
+    return f"{'least ' if len(tested) > 1 else ''}corrected p = {least:.2g}"
