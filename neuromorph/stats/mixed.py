@@ -21,6 +21,7 @@ from scipy.stats import t as student
 from neuromorph.arrays import Floats, Ints
 
 _ALONE = 1e-8  # One less a leverage: under this, one group decides part of the fit.
+_MOST = 1e6
 _LOG_LINK_STEPS = 8
 
 
@@ -108,21 +109,20 @@ class NestedModel:
         total, freedom = within.sum(axis=0), len(response) - self._design.shape[1]
 
         def deviance(ratios: Floats) -> float:
-            parts, determinant = self._climb(ratios**2, weights, rows)
+            parts, determinant = self._climb(ratios, weights, rows)
             products = total + sum((own.T * shares) @ own for own, shares in parts)
             fixed = np.linalg.slogdet(products[:-1, :-1])[1]
             return determinant + fixed + freedom * np.log(max(_solved(products)[1], 1e-300))
 
-        ratios = np.full(len(self._parents), 0.5)
+        ratios = np.full(len(self._parents), 0.1)  # Each level's variance over the items'.
         if len(ratios):
-            options = {"initial_tr_radius": 0.25, "final_tr_radius": 1e-4}
-            ratios = np.abs(minimize(deviance, ratios, method="COBYQA", options=options).x)
-        parts = self._climb(ratios**2, weights, rows)[0]
+            ratios = minimize(deviance, ratios, bounds=[(0, _MOST)] * len(ratios), tol=1e-10).x
+        parts = self._climb(ratios, weights, rows)[0]
         for (own, shares), tops in zip(parts, self._tops[-len(parts) :], strict=True):
             within += _products(own, shares, tops)
         coefficients, residual = _solved(within.sum(axis=0))
         deviation = np.sqrt(max(residual, 0) / max(freedom, 1))
-        return MixedFit(coefficients, deviation * np.append(ratios, 1), within)
+        return MixedFit(coefficients, deviation * np.sqrt(np.append(ratios, 1)), within)
 
     def fit_log_mean(self, response: Floats, exposure: Floats | None = None) -> MixedFit:
         """With the log of the mean linear, for rates and for sizes that may be zero."""

@@ -12,7 +12,9 @@ def study(seed, animals=(3, 3), ratio=1.0, *, balanced=False, skewed=False, pair
     rng, rows = np.random.default_rng(seed), []
 
     def scatter(deviation, count=None):
-        return deviation * ((rng.gamma(4, size=count) - 4) / 2 if skewed else rng.normal(size=count))
+        return deviation * (
+            (rng.gamma(4, size=count) - 4) / 2 if skewed else rng.normal(size=count)
+        )
 
     groups = np.repeat([0, 1], animals)
     for animal, own_group in enumerate(groups):
