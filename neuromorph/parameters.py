@@ -164,6 +164,11 @@ class SpineSearchParameters(Section):
     max_stray_share: Share = 0.72
     """Review one if more of its area, plain spines apart, is more than a tube would have."""
 
+    @property
+    def long_spine(self) -> float:
+        """Halfway from the shortest branch to the longest spine."""
+        return (self.min_branch_length + self.max_length) / 2
+
 
 class SpineRepairParameters(Section):
     """Joining a spine's pieces, and finding its base."""

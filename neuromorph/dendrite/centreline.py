@@ -83,6 +83,5 @@ def _diameters(shaft: Shaft, stretch: Stretch) -> Floats:
     """Of the circle with the section's area; or under blur, the section's width across it."""
     if stretch.factor == 1:
         return 2 * np.sqrt(np.mean(shaft.radii**2, axis=1))
-    chords = shaft.radii + np.roll(shaft.radii, shaft.radii.shape[1] // 2, axis=1)
     level = np.abs(shaft.directions @ stretch.axis).argmin(axis=1)
-    return chords[np.arange(len(chords)), level]
+    return shaft.chords[np.arange(len(level)), level]

@@ -23,6 +23,9 @@ _TUBE = 1.5  # Radii from a course, within which another runs in the same shaft.
 _SOMA_THICK = 0.4  # Of the soma's radius.
 _SOMA_REACH = 2.2  # Radii of its largest ball. A course that ends nearer is a lobe of the soma.
 _NARROWED = 0.25  # Of its radius: a thinner way ahead is a spine's neck after all.
+_LONGEST_HEAD = 3.5  # Diameters.
+_TURN = np.cos(np.radians(45))
+_IN_LINE = np.cos(np.radians(30))
 _AHEAD = 0.3  # The tangent of the cone in which a shaft may go on past a narrowing.
 
 
@@ -66,7 +69,7 @@ def _pieces(
     if soma is not None:
         bulks[labels[soma]] = np.inf
     for rank, piece in enumerate(np.argsort(-bulks, kind="stable")):
-        if rank == 0 or spans[piece] > rules.min_branch_length:
+        if rank == 0 or spans[piece] > rules.min_branch_length / 2:
             yield order[starts[piece] : ends[piece]]
 
 
@@ -85,14 +88,26 @@ def _from_an_end(balls: Balls, graph: csr_array, rules: SpineSearchParameters) -
     # The largest ball may be a spine's head. The ball that halves the bulk cannot.
     largest = int(balls.radii.argmax())
     middle = Ways(balls, graph, largest, float(balls.radii[largest]), rules).middle()
-    ways = Ways(balls, graph, middle, float(balls.radii[middle]), rules)
+    ways = Ways(balls, graph, middle, _radius_about(balls, middle), rules)
     for turn in range(2):
         chain = _straight_on(ways, chain_from(ways.along_shaft[1], ways.order[0]), rules)
         run = balls.centres[chain[-1]] - balls.centres[chain[0]]
         # From the end that is lower on the axis along which the two ends differ most.
         if turn == 0 or run[np.abs(run).argmax()] < 0:
-            ways = Ways(balls, graph, chain[-1], float(np.median(balls.radii[chain[-8:]])), rules)
+            ways = Ways(balls, graph, chain[-1], _radius_near_end(balls[chain], rules), rules)
     return ways
+
+
+def _radius_about(balls: Balls, ball: int) -> float:
+    """Of the shaft, although this ball may be in a swelling."""
+    return float(min(balls.radii[ball], np.quantile(balls.radii, 0.75)))
+
+
+def _radius_near_end(chain: Balls, rules: SpineSearchParameters) -> float:
+    """Of the shaft, over a stretch of which a spine or a swelling can only be part."""
+    passed = distances_along(chain.centres)
+    marks = np.linspace(max(passed[-1] - rules.max_length, 0), passed[-1], 21)
+    return float(np.quantile(np.interp(marks, passed, chain.radii), 0.4))
 
 
 def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters) -> list[Course]:
@@ -109,11 +124,13 @@ def _branches(ways: Ways, owners: Ints, first: int, rules: SpineSearchParameters
                 continue
             chain = [ways.before[start], *chain]
             within = np.flatnonzero(owners[chain] != NOWHERE)
-            if not len(within) or not _is_a_branch(ways.balls[chain[within[-1] :]], rules):
+            if not len(within):
+                continue
+            chain = chain[within[-1] :]
+            if not _is_a_branch(ways.balls[chain], rules):
                 continue
             if owners[root] == SOMA and norms(centres[chain[-1]] - centres[root]) < soma_reach:
                 continue
-            chain = chain[within[-1] :]
         parent = int(owners[chain[0]])
         own = ways.balls[_straight_on(ways, chain, rules)]
         if parent == SOMA:  # It starts where it leaves the soma's last ball, and not at its centre.
@@ -131,7 +148,8 @@ def _straight_on(ways: Ways, chain: list[int], rules: SpineSearchParameters) -> 
 
     What lies ahead is shaft even past a narrowing.
     """
-    line, radius = ways.balls.centres[chain], float(np.median(ways.balls.radii[chain[-12:]]))
+    chain = _out_of_any_spine(ways.balls, chain, rules)
+    line, radius = ways.balls.centres[chain], _radius_near_end(ways.balls[chain], rules)
     passed = distances_along(line)
     for back in passed[-1] - radius - np.array([2, 1, 0]) * rules.min_branch_length / 2:
         behind, apex = line[np.searchsorted(passed, [back - rules.min_branch_length, back])]
@@ -143,9 +161,38 @@ def _straight_on(ways: Ways, chain: list[int], rules: SpineSearchParameters) -> 
         in_cone &= ways.balls.radii[near] > _NARROWED * radius
         is_far = in_cone & (ahead > (line[-1] - apex) @ heading + 2 * radius)
         ends = near[is_far][np.argsort(-ahead[is_far])]
-        if longer := _continued(chain, ends, set(near[in_cone].tolist()), ways.before):
+        longer = _continued(chain, ends, set(near[in_cone].tolist()), ways.before)
+        if longer and _out_of_any_spine(ways.balls, longer, rules) == longer:
             return longer
     return chain
+
+
+def _out_of_any_spine(balls: Balls, chain: list[int], rules: SpineSearchParameters) -> list[int]:
+    """The chain, less a tail that turns off sharply and ends in a head."""
+    line = balls.centres[chain]
+    passed = distances_along(line)
+    forks = np.flatnonzero(passed > max(passed[-1] - rules.max_length, rules.min_branch_length))[
+        :-1
+    ]
+    if not len(forks):
+        return chain
+    behind = line[np.searchsorted(passed, passed[forks] - rules.min_branch_length)]
+    # The fork is the corner of the triangle with the least straight way round it.
+    ways_round = (
+        norms(line[forks] - behind) + norms(line[-1] - line[forks]) - norms(line[-1] - behind)
+    )
+    fork = int(forks[ways_round.argmax()])
+    turn = unit(line[fork] - behind[ways_round.argmax()]) @ unit(line[-1] - line[fork])
+    is_short = norms(line[-1] - line[fork]) < rules.long_spine + balls.radii[chain[fork]]
+    is_spine = turn < _TURN and is_short and _has_head(balls[chain[fork:]])
+    return chain[: fork + 1] if is_spine else chain
+
+
+def _has_head(chain: Balls) -> bool:
+    """Whether it widens again past a neck, into something that is not itself a tube."""
+    radii, passed = median_filter(chain.radii, 3), distances_along(chain.centres)
+    wider = np.flatnonzero(radii > HEAD * np.minimum.accumulate(np.minimum(radii, chain.radii)))
+    return bool(len(wider) and np.ptp(passed[wider]) < _LONGEST_HEAD * 2 * radii[wider].max())
 
 
 def _continued(chain: list[int], ends: Ints, allowed: set[int], before: Ints) -> list[int]:
@@ -165,9 +212,7 @@ def _continued(chain: list[int], ends: Ints, allowed: set[int], before: Ints) ->
 def _is_a_branch(chain: Balls, rules: SpineSearchParameters) -> bool:
     """It is thick, and too long for a spine or else has no head."""
     span = norms(chain.centres[-1] - chain.centres[0])
-    steadied = median_filter(chain.radii, 3)
-    has_head = (steadied > HEAD * np.minimum.accumulate(steadied)).any()
-    is_long = span > (rules.max_length if has_head else rules.min_branch_length)
+    is_long = span > (rules.max_length if _has_head(chain) else rules.min_branch_length)
     return bool(is_long and 2 * np.median(chain.radii) > rules.min_shaft_diameter)
 
 
@@ -182,4 +227,14 @@ def _is_a_shaft(chain: Balls, found: list[Course], rules: SpineSearchParameters)
     is_rod = diameter > rules.min_shaft_diameter and span > max(
         rules.min_branch_length, 2 * diameter
     )
-    return bool(is_rod and (is_thick or is_long))
+    if is_rod and (is_thick or is_long):
+        return True
+    # A shorter one must lie in line with the end of a shaft that it broke off.
+    ends = np.array([course.balls.centres[end] for course in found for end in (0, -1)]).reshape(
+        -1, 3
+    )
+    offsets = ends - chain.centres.mean(axis=0)
+    in_line = np.abs(unit(offsets) @ unit(chain.centres[-1] - chain.centres[0])) > _IN_LINE
+    return bool(
+        is_thick and span > diameter and (in_line & (norms(offsets) < rules.max_length)).any()
+    )

@@ -6,10 +6,13 @@ import numpy as np
 
 from neuromorph.arrays import Floats, Ints
 from neuromorph.dendrite.centreline import Centreline
+from neuromorph.dendrite.cuts import Cut
+from neuromorph.dendrite.impostors import HEAD, may_be_a_branch
 from neuromorph.dendrite.shaft import STATION, Shaft
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineSearchParameters
 
+_SEVERAL = 3
 _SAMPLE = 20_000
 _SHORTEST = 3.0  # Diameters.
 
@@ -34,6 +37,15 @@ def shortness(centreline: Centreline) -> str:
     return f"it is only {length:.2g} µm long, and {diameter:.2g} thick" if is_short else ""
 
 
+def doubts_on_cut(cut: Cut, is_shaft_in_doubt: bool, rules: SpineSearchParameters) -> list[str]:
+    """The reasons to review a spine that do not come of cutting it."""
+    reasons = {
+        "its dendrite is for review": is_shaft_in_doubt,
+        "it is so long and thick that it may be a branch": may_be_a_branch(cut, rules),
+    }
+    return [reason for reason, applies in reasons.items() if applies]
+
+
 def doubts_on_shaft(
     shafts: Sequence[Shaft],
     centreline: Centreline,
@@ -54,6 +66,17 @@ def doubts_on_shaft(
         f"it may be an axon: its shaft is {diameter:.2g} µm thick": (
             diameter < rules.min_shaft_diameter
         ),
+        "most of its branches are short and end in heads, like spines. Check its scale": (
+            _are_knobbed(shafts, rules)
+        ),
         "it has a second soma": has_second_soma,
     }
     return [reason for reason, applies in reasons.items() if applies]
+
+
+def _are_knobbed(shafts: Sequence[Shaft], rules: SpineSearchParameters) -> bool:
+    knobbed = 0
+    for radii in (np.median(shaft.radii, axis=1) for shaft in shafts):
+        is_short = len(radii) * STATION < _SHORTEST * rules.max_length
+        knobbed += is_short and (radii > HEAD * np.minimum.accumulate(radii)).any()
+    return knobbed >= max(len(shafts) / 2, _SEVERAL)

@@ -30,9 +30,12 @@ class FoundSpine:
     position: float
     distance_to_soma: float
     """NaN, unless its branch is joined to a soma."""
+    is_sharp: bool
 
 
-def as_found(cut: Cut, stretch: Stretch, centreline: Centreline, station: int) -> FoundSpine:
+def as_found(
+    cut: Cut, stretch: Stretch, centreline: Centreline, station: int, is_sharp: bool
+) -> FoundSpine:
     """Close the cut, put the blur back, and place the spine along the dendrite."""
     vertices, faces = [cut.mesh.vertices], [cut.mesh.faces]
     for head in cut.heads:
@@ -50,6 +53,7 @@ def as_found(cut: Cut, stretch: Stretch, centreline: Centreline, station: int) -
         int(centreline.branches[station]),
         position,
         position if centreline.from_soma[station] else np.nan,
+        is_sharp,
     )
 
 
@@ -73,4 +77,4 @@ def repair_found(spine: FoundSpine, parameters: SpineRepairParameters) -> Repair
     if np.isfinite(spine.distance_to_soma):
         place["distance_to_soma"] = spine.distance_to_soma
     doubt = Verdict.from_doubts([spine.doubt, repaired.doubt]).reason
-    return replace(repaired, doubt=doubt, place=place)
+    return replace(repaired, doubt=doubt, place=place, is_sharp=spine.is_sharp)

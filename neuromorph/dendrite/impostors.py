@@ -26,6 +26,7 @@ _FLAT = np.cos(np.radians(8))
 _ON_PLANE = 0.03  # µm
 _TRIED = 60  # Faces, for the plane that each lies in.
 _SLIVER = 0.25  # Of its area in one plane: it is a flange of the last section.
+_SLENDER = 5.0  # A rod's length over its width.
 _END = 1.5  # Radii from the end of a shaft.
 _OFF_SHAFT = 1.0  # µm beyond twice its radius.
 
@@ -93,13 +94,38 @@ def is_spine(cut: Cut, stations: Stations, stretch: Stretch, rules: SpineSearchP
         return False
     if not stands_on_shaft(cut.base, cut.mesh.centre_of(), stations, stretch):
         return False
-    if stations.outward[stations.nearest(cut.base)].any():
-        return stalk.has_head and plane_area(cut.mesh) < _SLIVER * cut.mesh.areas.sum()
-    is_thick = np.median(stalk.diameters) > _ROUGH * rules.min_shaft_diameter
-    if is_thick and not stalk.has_head:
+    station, heading = stations.nearest(cut.base), unit(cut.mesh.centre_of() - cut.base)
+    if norms(cut.base - stations.points[station]) < stations.radii[station] / 3:
+        return False  # Its cut runs right round the shaft.
+    if (outward := stations.outward[station]).any():
+        is_sliver = plane_area(cut.mesh) > _SLIVER * cut.mesh.areas.sum()
+        if is_sliver or (not stalk.has_head and (heading @ outward > 0 or stalk.is_cut_off)):
+            return False
+    if BRANCHED in cut.doubts and _passes_by(cut, rules):
+        return False
+    if is_thick(cut, rules) and not stalk.has_head:
         bears_spines = BRANCHED in cut.doubts
         return bears_spines or not (span > rules.min_branch_length or stalk.is_cut_off)
     return True
+
+
+def is_thick(cut: Cut, rules: SpineSearchParameters) -> bool:
+    """Whether most of it is as thick as a dendrite."""
+    return bool(np.median(Stalk(cut).diameters) > _ROUGH * rules.min_shaft_diameter)
+
+
+def may_be_a_branch(cut: Cut, rules: SpineSearchParameters) -> bool:
+    """Whether it is long for a spine, and has no thin neck."""
+    is_long = norms(cut.tip - cut.base) > rules.long_spine
+    return bool(is_long and Stalk(cut).diameters[:-2].min() > _ROUGH * rules.min_shaft_diameter)
+
+
+def _passes_by(cut: Cut, rules: SpineSearchParameters) -> bool:
+    """Whether it is a rod that touches the shaft near its middle."""
+    places = (cut.mesh.vertices - cut.base) @ cut.mesh.principal_axes
+    _, width, length = np.ptp(places, axis=0)
+    is_rod = length > max(rules.min_branch_length, _SLENDER * width)
+    return bool(is_rod and min(places[:, 2].max(), -places[:, 2].min()) > length / 4)
 
 
 def stands_on_shaft(base: Floats, centre: Floats, stations: Stations, stretch: Stretch) -> bool:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import nan
 
 from trimesh import Trimesh
 
 from neuromorph.arrays import Ints
 from neuromorph.dendrite.centreline import Centreline
-from neuromorph.dendrite.columns import with_classes
+from neuromorph.dendrite.columns import DENDRITE_MEASURES, with_classes
 from neuromorph.dendrite.found import repair_found
 from neuromorph.dendrite.search import search_dendrite
 from neuromorph.errors import NeuromorphError
@@ -53,6 +54,6 @@ def find_spines(
         found.centreline,
         spines,
         failed,
-        with_classes(found.measures, classes),
+        dict.fromkeys(DENDRITE_MEASURES, nan) | with_classes(found.measures, classes),
         found.verdict,
     )

@@ -10,13 +10,13 @@ from neuromorph.dendrite.balls import SPACING, Balls, inner_balls, link_balls
 from neuromorph.dendrite.centreline import Centreline, join_shafts
 from neuromorph.dendrite.courses import NOWHERE, trace_courses
 from neuromorph.dendrite.cuts import FUSED, Cut, cut_out
-from neuromorph.dendrite.doubts import coarseness, doubts_on_shaft, shortness
+from neuromorph.dendrite.doubts import coarseness, doubts_on_cut, doubts_on_shaft, shortness
 from neuromorph.dendrite.found import FoundSpine, as_found
 from neuromorph.dendrite.impostors import Stations, are_axons, is_spine, stands_on_shaft
 from neuromorph.dendrite.pieces import are_enclosed, place_heads, split_pieces
 from neuromorph.dendrite.protrusions import find_protrusions
 from neuromorph.dendrite.shaft import STATION, Shaft, trace_shaft
-from neuromorph.dendrite.stretch import Stretch, find_stretch
+from neuromorph.dendrite.stretch import Stretch, are_round, find_stretch
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.rays import RayCaster, spread_directions
 from neuromorph.geometry.sampling import Faces
@@ -34,7 +34,6 @@ MAX_AREA = 200_000
 _GAP = 0.75 * STATION  # The farthest that the wall lies from where a ray met it.
 _SPINE_STRETCH = 2.0  # Blur leaves a spine about as deep as its shaft, at half the width.
 _FOOT = 0.4  # µm
-_IN_DOUBT = "its dendrite is for review"
 _NO_SHAFT = "it encloses no shaft: it is flat, or too torn. Export a closed surface"
 
 
@@ -91,15 +90,16 @@ def search_dendrite(mesh: Trimesh, parameters: Parameters, scale: Scale = 1.0) -
         coarse,
         *doubts_on_shaft(traced.shafts, centreline, rest, traced.has_second_soma, rules),
     ]
+    is_sharp = stretch.factor == 1 and are_round(traced.shafts)
     stations = [traced.stations.nearest(cut.base) for cut in cuts]
     # By place, so that the numbers do not depend on the order of the file.
     places = [(station, *cut.base) for station, cut in zip(stations, cuts, strict=True)]
     labels, spines = np.full(len(surface.faces), -1, np.int32), []
     for number, index in enumerate(sorted(range(len(cuts)), key=places.__getitem__)):
         cut = cuts[index]
-        cut.doubts += [_IN_DOUBT] if any(doubts) else []
+        cut.doubts += doubts_on_cut(cut, any(doubts), rules)
         labels[outer[cut.source_faces]] = number
-        spines.append(as_found(cut, stretch, centreline, stations[index]))
+        spines.append(as_found(cut, stretch, centreline, stations[index], is_sharp))
     measures = {
         "length": centreline.length,
         **({} if coarse else {"spines": len(spines), "density": len(spines) / centreline.length}),

@@ -35,6 +35,11 @@ class Shaft:
     unevenness: Floats
     """In each ring, a long ray over a short one: the upper quartile over the lowest decile."""
 
+    @property
+    def chords(self) -> Floats:
+        """From wall to wall, in each direction of each ring."""
+        return self.radii + np.roll(self.radii, self.radii.shape[1] // 2, axis=1)
+
 
 def trace_shaft(chain: Balls, caster: RayCaster, starts_free: bool) -> Shaft:
     """Both ends are followed to where the shaft stops, but not one that starts in another."""

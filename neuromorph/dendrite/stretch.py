@@ -1,16 +1,20 @@
 """How far a microscope drew a dendrite out, from its shaft, which is round in life."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from neuromorph.arrays import Floats
 from neuromorph.dendrite.balls import Balls
+from neuromorph.dendrite.shaft import Shaft
 from neuromorph.geometry.rays import RayCaster
 from neuromorph.geometry.vectors import perpendiculars
 from neuromorph.spine.blur import drawn_out_along
 
 _OPTICAL_AXIS = np.array([0.0, 0.0, 1.0])
+_LEVEL = 0.5  # The cosine of a shaft's slope.
+_ROUND = 1.2
 _PROBES = 300
 _AROUND = np.linspace(0, np.pi, 18, endpoint=False)
 
@@ -34,6 +38,19 @@ class Stretch:
 
 
 NO_STRETCH = Stretch(_OPTICAL_AXIS, 1.0)
+
+
+def are_round(shafts: Sequence[Shaft]) -> bool:
+    """Whether they show not even a mild blur along Z. Those that run along it cannot show one."""
+    ratios = []
+    for shaft in shafts:
+        upright = np.abs(shaft.directions @ _OPTICAL_AXIS)
+        level = np.flatnonzero(upright.max(axis=1) > _LEVEL)
+        deep, wide = (
+            shaft.chords[level, pick(upright[level], 1)] for pick in (np.argmax, np.argmin)
+        )
+        ratios += (deep / wide).tolist()
+    return bool(ratios and np.median(ratios) < _ROUND)
 
 
 def find_stretch(normals: Floats, balls: Balls, caster: RayCaster, least: float) -> Stretch:

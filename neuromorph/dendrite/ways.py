@@ -14,6 +14,8 @@ from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineSearchParameters
 
 _MEMORY = 2.0  # µm. The stretch of shaft that the next ball is compared with.
+_HAIRPIN = 0.2  # What a step counts for, at least, if it turns back.
+_SWELLING = 1.3  # Of the shaft's radius. A larger ball is in a swelling or a head.
 
 
 class Ways:
@@ -45,7 +47,8 @@ class Ways:
 
         A narrowing is no neck if more lies beyond it than any spine is long.
         """
-        means = self._running_means(self.balls.radii[:, None], np.array([self._radius]))[:, 0]
+        radii = self.balls.radii[:, None]
+        means = self._running_means(radii, np.array([self._radius]), _MEMORY, _SWELLING)[:, 0]
         is_neck = self.balls.radii < self._rules.neck_share * means[self.before]
         is_neck &= _best_beyond(self.order, self.before, self.steps)[0] < self._rules.max_length
         return np.where(_is_beyond(self.order, self.before, is_neck), 0, means)
@@ -58,9 +61,11 @@ class Ways:
         stump of shaft beats a long spine to the side.
         """
         centres = self.balls.centres
-        behind = self._running_means(centres, centres[self.order[0]])[self.before]
+        behind = self._running_means(centres, centres[self.order[0]], 2 * _MEMORY)[self.before]
         progress = norms(centres - behind) - norms(centres[self.before] - behind)
-        gains = np.where(self.shaft_radii, progress * self.balls.radii**4, -np.inf)
+        progress = np.maximum(progress, _HAIRPIN * self.steps)
+        radii = np.minimum(self.balls.radii, _SWELLING * self.shaft_radii)
+        gains = np.where(self.shaft_radii, progress * radii**4, -np.inf)
         return _best_beyond(self.order, self.before, gains)
 
     def middle(self) -> int:
@@ -68,9 +73,12 @@ class Ways:
         bulks = _sum_beyond(self.order, self.before, self.balls.radii.copy())[self.order]
         return int(self.order[np.flatnonzero(2 * bulks >= bulks[0])[-1]])
 
-    def _running_means(self, values: Floats, first: Floats) -> Floats:
-        shares = np.minimum(self.steps / _MEMORY, 1)
-        return _running_means(self.order, self.before, shares, values.copy(), first.copy())
+    def _running_means(
+        self, values: Floats, first: Floats, memory: float, most: float = 0.0
+    ) -> Floats:
+        """A value counts as no more than ``most`` times the mean so far, if that is given."""
+        shares = np.minimum(self.steps / memory, 1)
+        return _running_means(self.order, self.before, shares, values.copy(), first.copy(), most)
 
 
 def chain_from(following: Ints, start: int) -> list[int]:
@@ -83,13 +91,14 @@ def chain_from(following: Ints, start: int) -> list[int]:
 
 @compiled
 def _running_means(
-    order: Ints, before: Ints, shares: Floats, means: Floats, first: Floats
+    order: Ints, before: Ints, shares: Floats, means: Floats, first: Floats, most: float
 ) -> Floats:
     for column in range(len(first)):
         means[order[0], column] = first[column]
         for ball in order[1:]:
             earlier = means[before[ball], column]
-            means[ball, column] = earlier + (means[ball, column] - earlier) * shares[ball]
+            value = min(means[ball, column], most * earlier) if most else means[ball, column]
+            means[ball, column] = earlier + (value - earlier) * shares[ball]
     return means
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
-from zlib import crc32
 
 import numpy as np
 
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
 
 _TOLERANCE = 2e-4  # µm. Above what four decimals, or single precision, do to a signature.
 _DIRECTIONS = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7  # Oblique, so that a mirror shows.
+_CAP = 0.03  # µm
+_SAME_POINT = 0.07  # µm. What smoothing or meshing anew may move one by.
 _FACES_AT_ONCE = 1 << 16
 
 
@@ -38,22 +39,38 @@ def signature_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
 
 
 def landmarks_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
-    """Hashes of a surface's outermost vertices. Two cuts of one spine share those on its head."""
+    """Its outermost points in six directions. Two cuts of a spine share those on its head."""
     vertices = np.asarray(mesh.vertices) * scale
     heights = vertices @ _DIRECTIONS.T
-    places = np.rint(vertices[[*heights.argmin(axis=0), *heights.argmax(axis=0)]] * 1e3)
-    return " ".join(sorted({f"{crc32(place.astype('<i8').tobytes()):08x}" for place in places}))
+    # The middle of each outermost cap, since the one farthest vertex slides with the meshing.
+    caps = np.hstack([heights - heights.min(axis=0), heights.max(axis=0) - heights]) < _CAP
+    return " ".join(
+        f"{value:.2f}" for value in (caps.T @ vertices / caps.sum(axis=0)[:, None]).ravel()
+    )
 
 
 def find_recuts(landmarks: Mapping[str, str], originals: Mapping[str, str]) -> dict[str, str]:
-    """For each item that shares two landmarks with one of the ``originals``, that one."""
-    owners = {mark: item for item, marks in originals.items() for mark in marks.split()}
-    recuts = {}
-    for item, marks in landmarks.items() if owners else ():
-        shared = Counter(owners[mark] for mark in marks.split() if mark in owners)
-        if shared and (best := shared.most_common(1)[0])[1] > 1:
-            recuts[item] = best[0]
-    return recuts
+    """For each item that shares half of its landmarks with one of the ``originals``, that one."""
+    if not (landmarks and originals):
+        return {}
+    from scipy.spatial import KDTree  # Slow to import, and seldom needed.
+
+    ours, theirs = (
+        np.array(" ".join(m.values()).split(), float).reshape(-1, 6, 3)
+        for m in (landmarks, originals)
+    )
+    shared = Counter(
+        (item, original)
+        for way in range(6)
+        for item, near in zip(
+            landmarks,
+            KDTree(theirs[:, way]).query_ball_point(ours[:, way], _SAME_POINT),
+            strict=True,
+        )
+        for original in near
+    )
+    names = list(originals)
+    return {item: names[original] for (item, original), count in shared.items() if count >= 3}
 
 
 def find_copies(signatures: Mapping[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from neuromorph.dendrite.found import FoundSpine
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 
 _SOMA, _DENDRITE = 1, 3  # SWC's types.
-_EACH = ("lid", "base", "doubt", "branch", "position", "distance_to_soma")
+_EACH = ("lid", "base", "doubt", "branch", "position", "distance_to_soma", "is_sharp")
 
 
 def write_swc(path: Path, centreline: Centreline) -> None:

@@ -38,7 +38,7 @@ def write_spines(folder: Path, dendrite: str, repairs: Repairs) -> None:
                 "base_faces": None if base.faces is None else np.flatnonzero(base.faces).tolist(),
                 "base_source": base.source,
                 **{name: getattr(spine, name) for name in _EVIDENCE},
-                **({"place": spine.place} if spine.place else {}),
+                **({"place": spine.place, "is_sharp": spine.is_sharp} if spine.place else {}),
             }
         )
         vertices.append(mesh.vertices)
@@ -72,8 +72,10 @@ def read_spines(index: Path, meshes: Path | None) -> Iterator[tuple[str, Repaire
             else np.isin(np.arange(len(mesh.faces)), entry["base_faces"])
         )
         base = Base(np.array(entry["base"]), faces, entry["base_source"])
-        evidence = {name: entry[name] for name in _EVIDENCE}
-        yield entry["id"], RepairedSpine(mesh, base, **evidence, place=entry.get("place", {}))
+        evidence = {
+            name: entry[name] for name in (*_EVIDENCE, "place", "is_sharp") if name in entry
+        }
+        yield entry["id"], RepairedSpine(mesh, base, **evidence)
 
 
 def read_spine(folder: Path, item: str) -> RepairedSpine:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from trimesh import Trimesh
 
+from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.geometry.voxels import TILE, SparseMask, mask_surface
 from neuromorph.io.files import naming
@@ -18,6 +19,7 @@ from neuromorph.io.limits import MAX_FACES, MAX_VOXELS
 from neuromorph.units import Scale, scale_of
 
 _BLOCK_VOXELS = 2**25
+_PLAUSIBLE = (0.5, 50_000)  # µm
 _EVEN = 0.5  # In a label, more voxels than this equal the next.
 _INTENSITIES = (
     "it holds intensities, and not a mask or labels. Segment it first, as with ilastik or "
@@ -57,6 +59,11 @@ def read_with_notes(
             raise NeuromorphError(
                 "it does not state its voxel size. Give that in µm as the scale: X,Y,Z"
             )
+        if not _PLAUSIBLE[0] < (across := max(voxel * image.shape[::-1])) < _PLAUSIBLE[1]:
+            raise NeuromorphError(
+                f"wrong voxel size: at {_in_words(voxel)} µm the image is {across:.3g} µm across. "
+                "Give the true one in µm as the scale: X,Y,Z"
+            )
         mask = _read_mask(image, labels)
     surface = mask_surface(mask, MAX_FACES)
     if surface is None:
@@ -65,9 +72,13 @@ def read_with_notes(
         )
     notes = []
     if image.voxel is not None and not np.allclose(voxel, image.voxel, rtol=1e-3):
-        stated = ",".join(f"{side:g}" for side in image.voxel)
+        stated = _in_words(image.voxel)
         notes.append(f"{path.name} states voxels of {stated} µm, and the given scale is used")
     return Trimesh(surface[0] * voxel + image.origin, surface[1], process=False), notes
+
+
+def _in_words(voxel: Floats) -> str:
+    return ",".join(f"{side:g}" for side in voxel)
 
 
 def _read_mask(image: Image, labels: Sequence[int]) -> SparseMask:

@@ -51,7 +51,9 @@ def trace_axis(
     routes, way = _resolved_routes(mesh, base, tip)
     interior = routes.interior
     line, radii = routes.centreline(way, tip)
-    blur = find_blur(mesh, calipers, line, radii, rules.min_blur)
+    blur = (
+        find_blur(mesh, calipers, line, radii, rules.min_blur) if rules.min_blur < np.inf else None
+    )
     if blur is not None:  # The longest way ends at the top or the bottom of the blur.
         tip = _tip_of_outline(mesh, base, blur.axis)
         line, radii = routes.centreline(routes.to(interior.nearest(tip)), tip)

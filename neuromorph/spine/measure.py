@@ -67,6 +67,8 @@ def measure_spine(
 def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     """Measure a repaired spine."""
     mesh, base = spine.mesh, spine.base
+    if spine.is_sharp:
+        rules = rules.model_copy(update={"min_blur": np.inf})
     profile = trace_profile(mesh, base.point, base.faces)
     calipers = Calipers(mesh)
     axis = trace_axis(mesh, calipers, base.point, profile.rings.skeleton[-1], rules)

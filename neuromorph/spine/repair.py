@@ -38,6 +38,8 @@ class RepairedSpine:
     doubt: str = ""
     place: Mapping[str, float] = field(default_factory=dict)
     """Where it is along its dendrite, by column, if it was found there."""
+    is_sharp: bool = False
+    """Whether its dendrite's shaft shows that there is no blur."""
 
     @property
     def surface(self) -> Trimesh:

@@ -49,6 +49,7 @@ def test_supplied_and_found_spines_count_once(tmp_path):
         is_high = np.linalg.norm(made.mesh.triangles_center - made.bases[1], axis=1) > 0.3
         (raw / "spines" / supplied_as).mkdir()
         by_hand = keep_faces(made.mesh, (found.spine_of_face == 1) & is_high)[0]
+        by_hand.vertices += np.random.default_rng(0).normal(0, 0.005, by_hand.vertices.shape)
         by_hand.export(raw / f"spines/{supplied_as}/mine.obj")
     (raw / "dendrites.csv").write_text("id,genotype\nsame,wt\nwhole,ko\npicked,ko\n")
     with open_run(Dataset(tmp_path), STAGES) as run:

@@ -30,10 +30,10 @@ def rooted_spines(data):
     return [nm.read_mesh(path) for path in sorted(data.glob("rooted_spines/*.obj"))]
 
 
-def planted(data, seed, span=12, voxel=0.035):
+def planted(data, seed, diameter=None, span=12, voxel=0.035):
     """About one a µm, each leaning by up to 25°."""
     rng, spines = np.random.default_rng(seed), rooted_spines(data)
-    shaft = PlantedShaft(rng, span, rng.uniform(0.6, 1.3), 3.2, voxel)
+    shaft = PlantedShaft(rng, span, diameter or rng.uniform(0.5, 1.3), 3.2, voxel)
     roots, directions = shaft.roots(span - 1)
     for root, outward in zip(roots, directions, strict=True):
         spine = spines[rng.integers(len(spines))]

@@ -93,6 +93,23 @@ def test_what_is_no_spine(rods, more_length):
     assert found.centreline.length == pytest.approx(10 + more_length, rel=0.05)
 
 
+def test_a_thin_shaft_goes_on_past_a_swelling_and_across_breaks():
+    grid = Grid((6, 2, 1.2), 0.05)
+    for start, end, radius in (
+        ([-7, 0, 0], [7, 0, 0], 0.25),
+        ([-2.5, 0, 0], [-2.5, 0, 0], 0.7),
+        *spine_at(-5),
+        *spine_at(2.5),
+    ):
+        grid.add_rod(np.array(start, float), np.array(end, float), radius)
+    for x in (1.5, 3.5):
+        grid.carve_rod(np.array([x, 0, -1]), np.array([x, 0, 1]), 0.3)
+    grid.keep_between(-5.8, 5.8)
+    found = search(grid.surface())
+    assert sorted(bases(found)[:, 0]) == pytest.approx([-5, 2.5], abs=0.1)
+    assert found.centreline.length == pytest.approx(11.6 - 1.2, rel=0.05)
+
+
 def test_an_open_surface_with_an_inner_shell():
     mesh = tube(*spine_at(-2)).surface()
     mesh.update_faces(np.abs(mesh.triangles_center[:, 0]) < 4.8)

@@ -41,8 +41,11 @@ def test_serial_sections(data):
 
 def test_real_spines_planted_on_a_shaft(data):
     gaps, planted_count, found_count = [], 0, 0
-    for seed in (500, 501):
-        made, pose = planted(data, seed), Rotation.random(rng=seed)
+    for seed, diameter in (
+        (500, 1.1),
+        (501, 0.5),
+    ):  # On the second, heads are wider than the shaft.
+        made, pose = planted(data, seed, diameter), Rotation.random(rng=seed)
         moved = trimesh.Trimesh(
             pose.apply(np.array(made.mesh.vertices)), made.mesh.faces, process=False
         )

@@ -56,7 +56,7 @@ def searched(seed):
         found = nm.find_spines(mesh, scale=(6, 2, 2))
     except nm.NeuromorphError:
         return False
-    assert np.isfinite(list(found.descriptors.values())).all(), seed
+    assert found.descriptors["length"] > 0 and found.descriptors["shaft_diameter"] > 0, seed
     assert set(found.spine_of_face) <= {-1, *found.spines, *found.failed}, seed
     return True
 
