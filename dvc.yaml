@@ -70,6 +70,17 @@ stages:
     outs:
     - data/derived/soma_previews:
         persist: true
+  soma_groups:
+    cmd: neuromorph step soma_groups
+    deps:
+    - data/derived/raw_meshes
+    - data/derived/soma_descriptors
+    params:
+    - data/derived/recipes.json:
+      - soma_groups
+    outs:
+    - data/derived/soma_groups:
+        persist: true
   soma_network:
     cmd: neuromorph step soma_network
     deps:
@@ -187,6 +198,18 @@ stages:
     outs:
     - data/derived/dendrite_descriptors:
         persist: true
+  spine_groups:
+    cmd: neuromorph step spine_groups
+    deps:
+    - data/derived/raw_spines
+    - data/derived/spine_descriptors
+    - data/derived/dendrite_descriptors
+    params:
+    - data/derived/recipes.json:
+      - spine_groups
+    outs:
+    - data/derived/spine_groups:
+        persist: true
   spine_clusters:
     cmd: neuromorph step spine_clusters
     deps:
@@ -254,6 +277,7 @@ stages:
     - data/derived/soma_descriptors
     - data/derived/soma_validation
     - data/derived/soma_previews
+    - data/derived/soma_groups
     - data/derived/soma_network
     - data/derived/soma_clusters
     - data/derived/soma_tests
@@ -265,6 +289,7 @@ stages:
     - data/derived/spine_descriptors
     - data/derived/spine_previews
     - data/derived/dendrite_descriptors
+    - data/derived/spine_groups
     - data/derived/spine_clusters
     - data/derived/spine_rules
     - data/derived/spine_analyses
@@ -285,6 +310,7 @@ stages:
     - data/derived/soma_descriptors/manifest.json
     - data/derived/soma_validation/manifest.json
     - data/derived/soma_previews/manifest.json
+    - data/derived/soma_groups/manifest.json
     - data/derived/soma_network/manifest.json
     - data/derived/soma_clusters/manifest.json
     - data/derived/soma_tests/manifest.json
@@ -296,6 +322,7 @@ stages:
     - data/derived/spine_descriptors/manifest.json
     - data/derived/spine_previews/manifest.json
     - data/derived/dendrite_descriptors/manifest.json
+    - data/derived/spine_groups/manifest.json
     - data/derived/spine_clusters/manifest.json
     - data/derived/spine_rules/manifest.json
     - data/derived/spine_analyses/manifest.json

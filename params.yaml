@@ -104,7 +104,7 @@ spine_search:
   # Anything longer, in µm, is a branch or an axon.
   max_length: 5.0
   # A spine is cut where its radius grows by this much for each µm down its side.
-  flare: 0.7
+  flare: 0.8
   # The shaft does not go on through a neck with under this share of its diameter.
   neck_share: 0.6
   # A protrusion with no such neck is a branch if it is longer than this, in µm.
@@ -117,10 +117,10 @@ spine_search:
   reach: 1.0
   # A mesh whose median face has no edge as short, in µm, is too coarse to count spines on.
   max_edge: 0.12
-  # Review a dendrite whose shaft is this many times as wide as it is thick, blur apart.
-  max_flatness: 2.0
-  # Review one if, spines apart, a tube along its centreline leaves more of its area over.
-  max_stray_share: 0.6
+  # Review a dendrite whose long radii are typically this many times its short ones.
+  max_unevenness: 2.0
+  # Review one if more of its area, plain spines apart, is more than a tube would have.
+  max_stray_share: 0.72
 
 # Joining a spine's pieces, and finding its base.
 spine_repair:
@@ -236,6 +236,17 @@ spine_clusters:
   covariance: "best"
   # With fewer spines, none of the models is fitted.
   min_items: 60
+
+# Comparing groups in plain measures.
+groups:
+  # The columns of the metadata to compare by. The default is all that are not free text.
+  factors: []
+  # The default is density, class shares and the plain sizes.
+  measures: []
+  # By factor, the level to compare with: else one such as control or WT, or the first.
+  reference: {}
+  # Pairs of factors to cross, as [[genotype, treatment]].
+  interactions: []
 
 # Describing clusters by rules.
 rules:

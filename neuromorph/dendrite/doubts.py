@@ -78,5 +78,5 @@ def _are_knobbed(shafts: Sequence[Shaft], rules: SpineSearchParameters) -> bool:
     knobbed = 0
     for radii in (np.median(shaft.radii, axis=1) for shaft in shafts):
         is_short = len(radii) * STATION < _SHORTEST * rules.max_length
-        knobbed += is_short and (radii > HEAD * np.minimum.accumulate(radii)).any()
+        knobbed += is_short and bool((radii > HEAD * np.minimum.accumulate(radii)).any())
     return knobbed >= max(len(shafts) / 2, _SEVERAL)
