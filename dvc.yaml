@@ -84,6 +84,7 @@ stages:
   soma_network:
     cmd: neuromorph step soma_network
     deps:
+    - data/curated
     - data/derived/raw_meshes
     - data/derived/soma_descriptors
     params:
@@ -95,6 +96,7 @@ stages:
   soma_clusters:
     cmd: neuromorph step soma_clusters
     deps:
+    - data/curated
     - data/derived/raw_meshes
     - data/derived/soma_descriptors
     - data/derived/soma_network
@@ -213,6 +215,7 @@ stages:
   spine_clusters:
     cmd: neuromorph step spine_clusters
     deps:
+    - data/curated
     - data/derived/raw_spines
     - data/derived/spine_descriptors
     params:
@@ -224,6 +227,7 @@ stages:
   spine_rules:
     cmd: neuromorph step spine_rules
     deps:
+    - data/curated
     - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/spine_clusters
@@ -236,6 +240,7 @@ stages:
   spine_analyses:
     cmd: neuromorph step spine_analyses
     deps:
+    - data/curated
     - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/spine_clusters

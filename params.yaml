@@ -203,6 +203,8 @@ soma_clusters:
   stability_resamples: 20
   # The random seed.
   seed: 0
+  # The arcs: the `template` that all slices share, or a `network` learned by structural EM.
+  covariance: "template"
   # With fewer somas, none of the models is fitted.
   min_items: 20
 
@@ -232,7 +234,7 @@ spine_clusters:
   stability_resamples: 20
   # The random seed.
   seed: 0
-  # spherical, diagonal, tied, full, or the best of them by BIC.
+  # spherical, diagonal, tied, full, network, or the best of them by BIC.
   covariance: "best"
   # With fewer spines, none of the models is fitted.
   min_items: 60

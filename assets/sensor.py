@@ -41,7 +41,7 @@ def arrival_sensor(dataset: Dataset, jobs: Sequence[Any], own: OwnWork) -> dg.Se
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=3, default_status=dg.DefaultSensorStatus.RUNNING)
     def arrivals(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Runs the job when data/raw changes or a version is checked out, and at no other time."""
+        """Runs the job when an input changes or a version is checked out, and at no other time."""
         instance = context.instance
         end_killed_runs(instance)
         queued = instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED]))

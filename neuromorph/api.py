@@ -4,6 +4,7 @@ from neuromorph.dataset.params_file import read_parameters
 from neuromorph.demo import make_demo
 from neuromorph.dendrite.measure import Dendrite, find_spines
 from neuromorph.errors import MissingInputError, NeuromorphError, NotEnoughDataError
+from neuromorph.freezing import freeze_model
 from neuromorph.history import Changes, diff_dataset
 from neuromorph.io.meshes import read_mesh
 from neuromorph.io.models import load_model, save_model
@@ -74,6 +75,7 @@ __all__ = [
     "diff_dataset",
     "explain_clusters",
     "find_spines",
+    "freeze_model",
     "global_descriptors",
     "init_dataset",
     "learn_soma_network",

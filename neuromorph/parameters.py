@@ -280,6 +280,8 @@ class SomaClusterParameters(ClusterParameters):
     """Starts for each K."""
     prior_rows: Annotated[float, Field(ge=0)] = 2.0
     """Each cluster's covariance is drawn towards the cohort's, as if by this many items."""
+    covariance: Literal["template", "network"] = "template"
+    """The arcs: the `template` that all slices share, or a `network` learned by structural EM."""
     min_items: Annotated[int, Field(ge=5)] = 20
     """With fewer somas, none of the models is fitted."""
 
@@ -287,8 +289,8 @@ class SomaClusterParameters(ClusterParameters):
 class SpineClusterParameters(ClusterParameters):
     """Clustering spines with a Gaussian mixture."""
 
-    covariance: Literal["best", "spherical", "diagonal", "tied", "full"] = "best"
-    """spherical, diagonal, tied, full, or the best of them by BIC."""
+    covariance: Literal["best", "spherical", "diagonal", "tied", "full", "network"] = "best"
+    """spherical, diagonal, tied, full, network, or the best of them by BIC."""
     min_items: Annotated[int, Field(ge=5)] = 60
     """With fewer spines, none of the models is fitted."""
 

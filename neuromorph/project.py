@@ -6,7 +6,7 @@ from pathlib import Path
 
 from neuromorph.dataset.dvc_files import pipeline_is_current, write_metrics, write_recipes
 from neuromorph.dataset.findings import Findings, gather_findings
-from neuromorph.dataset.layout import PARAMS, SET_ASIDE, Dataset
+from neuromorph.dataset.layout import CURATED, PARAMS, SET_ASIDE, Dataset
 from neuromorph.dataset.missing_inputs import check_inputs, check_pulled
 from neuromorph.dataset.params_file import read_parameters
 from neuromorph.dataset.raw_tree import RawTree
@@ -77,7 +77,8 @@ def run_step(folder: Path, name: str) -> Run:
     with open_run(dataset, STAGES, scheduler=scheduler, retry=[name]) as run:
         if is_first:
             RawTree.of(dataset).check_recordable()
-            dataset.raw.mkdir(parents=True, exist_ok=True)
+            for needed in (dataset.raw, dataset.root / CURATED):
+                needed.mkdir(parents=True, exist_ok=True)
             write_recipes(run.state, run.keeper, retry=True)
         elif name == "metrics":
             run.update()

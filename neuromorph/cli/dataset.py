@@ -100,6 +100,16 @@ def diff(
 
 
 @app.command()
+def freeze(
+    what: Annotated[str, Argument(metavar="somas|spines")], folder: DatasetFolder = Path()
+) -> None:
+    """Keep today's clusters, and assign later items to them."""
+    from neuromorph.freezing import freeze_model
+
+    echo(f"Frozen in {freeze_model(folder, what)}. Commit that folder; delete it to fit anew.")
+
+
+@app.command()
 def ui(
     folder: DatasetFolder = Path(),
     port: Annotated[int, Option(min=1, max=65535, help="The port, on loopback.")] = 3000,

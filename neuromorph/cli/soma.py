@@ -78,6 +78,7 @@ def model(
     k: options.Ks = None,
     keep: options.Keep = None,
     resample: Annotated[str | None, Option(help="somas, or rows as in the thesis.")] = None,
+    covariance: Annotated[str | None, Option(help="template (the default), or network.")] = None,
     seed: options.Seed = None,
     params: options.Params = None,
 ) -> None:
@@ -87,7 +88,7 @@ def model(
     parameters = options.parameters_from(
         params,
         soma_network={"resample": resample, "seed": seed},
-        soma_clusters=options.k_range(k, keep) | {"seed": seed},
+        soma_clusters=options.k_range(k, keep) | {"covariance": covariance, "seed": seed},
         tests={"seed": seed},
     )
     done = model_somas(table, out, metadata, parameters)

@@ -88,7 +88,7 @@ def cluster(
     k: options.Ks = None,
     keep: options.Keep = None,
     covariance: Annotated[
-        str | None, Option(help="spherical, diagonal, tied, full, or (the default) best.")
+        str | None, Option(help="spherical, diagonal, tied, full, network, or (the default) best.")
     ] = None,
     restarts: Annotated[int | None, Option(help="Starts for each K.")] = None,
     linear: Annotated[
@@ -98,7 +98,7 @@ def cluster(
     seed: options.Seed = None,
     params: options.Params = None,
 ) -> None:
-    """Cluster spines with a Gaussian mixture."""
+    """Cluster spines with a mixture of Gaussians, or of Bayesian networks."""
     from neuromorph.standalone.spines import cluster_spines
 
     chosen = {

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from neuromorph.dataset.digests import Digests, digest_of_bytes
 from neuromorph.dataset.findings import headline
-from neuromorph.dataset.layout import DERIVED, METRICS, PARAMS, RAW, RECIPES, Dataset
+from neuromorph.dataset.layout import CURATED, DERIVED, METRICS, PARAMS, RAW, RECIPES, Dataset
 from neuromorph.dataset.manifest import MANIFEST, Manifest
 from neuromorph.dataset.ownership import Keeper
 from neuromorph.dataset.stage import Stage, Stages
@@ -133,7 +133,7 @@ def _dvc_stage(stage: Stage) -> dict[str, Any]:
     upstream = [f"{DERIVED}/{earlier.name}" for earlier in stage.upstream]
     return {
         "cmd": _COMMAND + stage.name,
-        "deps": [RAW, *upstream] if stage.reads_raw else upstream,
+        "deps": [RAW] * stage.reads_raw + [CURATED] * stage.reads_curated + upstream,
         "params": [{RECIPES: [stage.name]}],
         # Without this, DVC would delete every item before the stage runs.
         "outs": [{f"{DERIVED}/{stage.name}": {"persist": True}}],

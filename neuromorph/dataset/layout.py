@@ -8,6 +8,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import place_in
 
 RAW = "data/raw"
+CURATED = "data/curated"
 DERIVED = "data/derived"
 RECIPES = f"{DERIVED}/recipes.json"
 METRICS = "metrics.json"

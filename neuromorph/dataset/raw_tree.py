@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from neuromorph.dataset.digests import digest_of
-from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.layout import CURATED, Dataset
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.files import is_clutter, printable
 
@@ -62,9 +62,10 @@ class RawTree:
             raise NeuromorphError(f"DVC needs UTF-8 names. Rename {_named(unreadable)}")
 
     def listing(self, dataset: Dataset) -> str:
-        """A hash of the files' names, sizes and times. None of them is opened."""
+        """A hash of the files' names, sizes and times, with the curated ones. None is opened."""
+        curated = (path for path in (dataset.root / CURATED).rglob("*") if path.is_file())
         listing = []
-        for place in sorted(self.files):
+        for place in sorted([*self.files, *map(dataset.place, curated)]):
             with suppress(OSError):
                 status = os.stat(f"{dataset.root}/{place}")
                 listing.append((place, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

@@ -53,6 +53,7 @@ class Stage:
     parameters: tuple[str, ...] = ()
     """The sections of ``params.yaml`` that it uses."""
     reads_raw: bool = False
+    reads_curated: bool = False
     unit: Unit | None = None
     """What its items are."""
     files: tuple[str, ...] = ()

@@ -9,19 +9,19 @@ from neuromorph.arrays import Floats, Ints
 from neuromorph.geometry.rings import RingStack
 from neuromorph.geometry.vectors import cross, dot, perpendiculars, unit
 
-_MERIDIANS = 32
+MERIDIANS = 32
 _ROWS_PER_SECTION = 4
 
 
 def loft(stack: RingStack) -> tuple[Floats, Ints]:
     """Vertices and outward faces of a surface through the poles and rings."""
     rings = _ring_points(stack)
-    first, last = np.broadcast_to(stack.skeleton[[0, -1], None, None], (2, 1, _MERIDIANS, 3))
+    first, last = np.broadcast_to(stack.skeleton[[0, -1], None, None], (2, 1, MERIDIANS, 3))
     # Each meridian runs on through the poles into the opposite one, which rounds the ends.
-    loops = np.concatenate([first, rings, last, np.roll(rings[::-1], _MERIDIANS // 2, axis=1)])
+    loops = np.concatenate([first, rings, last, np.roll(rings[::-1], MERIDIANS // 2, axis=1)])
     rows = np.tensordot(_spline_weights(len(stack.sections)), loops, axes=1)
     vertices = np.vstack([stack.skeleton[0], rows.reshape(-1, 3), stack.skeleton[-1]])
-    return vertices, tube_faces(len(rows), _MERIDIANS)
+    return vertices, tube_faces(len(rows), MERIDIANS)
 
 
 @cache
@@ -47,7 +47,7 @@ def _ring_points(stack: RingStack) -> Floats:
         start.append(unit(start[-1] - (start[-1] @ normal) * normal))
     minor_axes = cross(stack.normals, stack.major_axes)
     phases = np.arctan2(dot(np.array(start), minor_axes), dot(np.array(start), stack.major_axes))
-    angles = phases[:, None] + np.linspace(0, 2 * np.pi, _MERIDIANS, endpoint=False)
+    angles = phases[:, None] + np.linspace(0, 2 * np.pi, MERIDIANS, endpoint=False)
     x, y = stack.semi_axes[:, :1] * np.cos(angles), stack.semi_axes[:, 1:] * np.sin(angles)
     z = stack.depths[:, 1:2] * x**2 + stack.depths[:, 2:] * y**2
     z -= z.mean(axis=1, keepdims=True)  # This is b0, if the ring is to stay on its centre.

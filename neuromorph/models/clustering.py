@@ -1,7 +1,7 @@
 """Cluster a cohort, and keep the result as plain arrays."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,14 @@ from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NotEnoughDataError, some_of
 from neuromorph.models.cluster_model import ClusterModel
 from neuromorph.models.cohort import Cohort
-from neuromorph.models.covariances import shrunk
+from neuromorph.models.covariances import NETWORK, shrunk
 from neuromorph.models.em import Gaussians, maximise
-from neuromorph.models.mixture import Mixture
+from neuromorph.models.mixture import Candidate, Mixture
+from neuromorph.models.poor_fit import poor_fit_below
 from neuromorph.parameters import ClusterParameters
+
+_QUANTILES = 101
+_SURE = 1.645  # Standard errors, past which under 5% of resamples would choose the other K.
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Clustering:
     notes: list[str] = field(default_factory=list)
     families: list[dict[str, Any]] = field(default_factory=list)
     """If BIC chose the covariance too: each family's best ``k`` and ``bic`` in a rough fit."""
+    caveat: str = ""
+    """Why the chosen K is not settled, if it is not."""
 
     def assignments(self, k: int | None = None) -> tuple[Ints, Floats]:
         """Each item's cluster, numbered from 1 by size of shape, and its probability."""
@@ -66,15 +72,21 @@ def cluster_cohort(
     for k in (k for k, candidate in candidates.items() if candidate.sound):
         mixtures[k] = _by_size(candidates[k].gaussians, scores[::step], sizes[::step])
         draws[k] = _draw_covariances(mixtures[k], scores[::step], parameters.simulation_prior_rows)
+    is_learned = isinstance(covariance, str) and covariance == NETWORK
     model = ClusterModel(
-        kind, list(cohort.quantities), scaling, covariance, mixtures, mixture.n_components_, draws
+        *(kind, list(cohort.quantities), scaling, covariance),
+        *(mixtures, mixture.n_components_, draws),
+        {k: arcs for k in mixtures if is_learned and (arcs := candidates[k].arcs) is not None},
+        poor_fit=poor_fit_below(scores, mixture),
     )
+    quantiles = {k: _quantiles(g, scores[::step], model.bulk) for k, g in mixtures.items()}
+    model = replace(model, bulk_quantiles=quantiles)
     selection = [
         {
             "k": k,
             "log_likelihood": candidate.log_likelihood,
             "bic": candidate.bic,
-            "covariance": covariance if isinstance(covariance, str) else "network",
+            "covariance": model.family,
             "parameters": candidate.parameter_count,
             "smallest_cluster": round(candidate.gaussians.weights.min() * len(scores)),
             "converged": candidate.converged,
@@ -83,12 +95,49 @@ def cluster_cohort(
         }
         for k, candidate in candidates.items()
     ]
-    return Clustering(model, cohort, selection, _notes(model, cohort, mixture, parameters))
+    doubts = []
+    if model.k == max(parameters.ks) > min(parameters.ks):
+        doubts.append("it is the largest tried")
+    if rivals := _rival_ks(mixture, scores[::step], len(scores)):
+        doubts.append(f"a resample or another seed may give {' or '.join(map(str, rivals))}")
+    caveat, notes = ", and ".join(doubts), _notes(model, cohort, mixture, parameters)
+    notes += [f"{kind}s: K = {model.k} is not settled: {caveat}"] if caveat else []
+    return Clustering(model, cohort, selection, notes, caveat=caveat)
+
+
+def _rival_ks(mixture: Mixture, scores: Floats, row_count: int) -> list[int]:
+    """Those whose BIC is behind by less than chance explains.
+
+    Chance is in the items, since a difference in log-likelihood is a sum over them (Vuong 1989),
+    and in the search, where another seed may gain as much again as the restarts did.
+    """
+    chosen = mixture.best_.gaussians.expect(scores)[1]
+
+    def reach(rival: Candidate) -> float:
+        spread = np.std(chosen - rival.gaussians.expect(scores)[1]) * np.sqrt(row_count)
+        return float(np.hypot(2 * _SURE * spread, rival.gained_by_restarts))
+
+    return [
+        k
+        for k, rival in mixture.candidates_.items()
+        if rival.sound and k != mixture.n_components_
+        if rival.bic - mixture.best_.bic < reach(rival)
+    ]
 
 
 def _by_size(gaussians: Gaussians, scores: Floats, sizes: Floats) -> Gaussians:
     memberships = gaussians.expect(scores)[0]
     return gaussians.reordered(np.argsort(memberships @ sizes / memberships.sum(axis=1)))
+
+
+def _quantiles(gaussians: Gaussians, scores: Floats, bulk: Floats) -> Floats:
+    levels, sums = np.linspace(0, 1, _QUANTILES), scores @ bulk
+    return np.array(
+        [
+            np.quantile(sums, levels, weights=shares * (shares > 1e-3), method="inverted_cdf")
+            for shares in gaussians.expect(scores)[0]
+        ]
+    )
 
 
 def _draw_covariances(gaussians: Gaussians, scores: Floats, prior_rows: float) -> Floats:
@@ -110,8 +159,6 @@ def _notes(
     notes, what = [], f"{model.kind}s"
     if not parameters.linear and (strange := cohort.out_of_range()):
         notes.append(f"{what}: modelled as they are, being out of range: {some_of(strange)}")
-    if model.k == max(parameters.ks) > min(parameters.ks):
-        notes.append(f"{what}: BIC is best at the largest K tried, {model.k}. Try more")
     if not mixture.best_.converged:
         notes.append(f"{what}: EM had not converged at K = {model.k}. Raise max_iterations")
     if lost := [str(k) for k in parameters.keep_k if k not in model.mixtures]:

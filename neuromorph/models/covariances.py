@@ -8,9 +8,12 @@ import numpy as np
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
+from neuromorph.models.structure import descendants, shared_arcs
 
 FamilyName = Literal["spherical", "diagonal", "tied", "full"]
 FAMILIES: tuple[FamilyName, ...] = get_args(FamilyName)
+NETWORK = "network"
+_ROWS_FOR_A_PARENT = 3  # In the smallest component. With fewer, its regressions fit noise.
 
 
 class Structure(Protocol):
@@ -36,7 +39,8 @@ class Family:
 
     def __post_init__(self) -> None:
         if self.name not in FAMILIES:
-            raise NeuromorphError(f"unknown covariance {self.name!r}; use {', '.join(FAMILIES)}")
+            known = ", ".join((*FAMILIES, NETWORK))
+            raise NeuromorphError(f"unknown covariance {self.name!r}; use {known}")
 
     @property
     def min_rows(self) -> int:
@@ -105,15 +109,17 @@ class Graph:
         ]
 
 
+@dataclass(frozen=True)
+class LearnedGraph(Graph):
+    """A graph that structural EM (Friedman 1997) revises as it goes."""
+
+    def revised(self, covariances: Floats, sizes: Floats) -> "LearnedGraph":
+        """The graph that hill climbing from this one finds best for these components."""
+        most = int(sizes.min() / _ROWS_FOR_A_PARENT)
+        return LearnedGraph(shared_arcs(covariances, sizes, self.arcs, most))
+
+
 def shrunk(covariances: Floats, sizes: Floats, prior: Floats, prior_rows: float) -> Floats:
     """Covariances (k, d, d) from ``sizes`` rows, as if ``prior_rows`` more had the ``prior``."""
     trust = (sizes / (sizes + prior_rows))[:, None, None]
     return trust * covariances + (1 - trust) * prior
-
-
-def descendants(arcs: Mask) -> Mask:
-    """For graphs (..., d, d), whether a path of arcs leads from i to j."""
-    reach = arcs.astype(np.float32)
-    for _ in range(int(np.ceil(np.log2(arcs.shape[-1])))):
-        reach = np.minimum(reach + reach @ reach, 1)
-    return reach > 0

@@ -1,6 +1,6 @@
 """Gaussian and Bayesian-network mixtures, as one scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
@@ -10,7 +10,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NotEnoughDataError
-from neuromorph.models.covariances import Family, FamilyName, Graph, Structure
+from neuromorph.models.covariances import (
+    NETWORK,
+    Family,
+    FamilyName,
+    Graph,
+    LearnedGraph,
+    Structure,
+)
 from neuromorph.models.em import Gaussians
 from neuromorph.models.search import Search
 
@@ -26,6 +33,10 @@ class Candidate:
     converged: bool
     sound: bool
     """Whether every component has enough rows. If not, it is never chosen."""
+    arcs: Mask | None
+    """Of a network."""
+    gained_by_restarts: float
+    """How far its ``bic`` is below that of the first start."""
 
 
 class Mixture(DensityMixin, BaseEstimator):
@@ -34,10 +45,10 @@ class Mixture(DensityMixin, BaseEstimator):
     ``n_components`` is a number, or several among which BIC chooses. ``covariance`` is
     "spherical", "diagonal", "tied" or "full", or a boolean matrix whose ``[i, j]`` is an arc from
     column i to column j: each component is then a linear Gaussian network with those arcs.
-    The other parameters are those of ``Search``.
+    With "network", the arcs are learned too. The other parameters are those of ``Search``.
 
-    Fitting sets ``n_components_``, ``weights_``, ``means_`` and ``covariances_``, and keeps the
-    fit for each K in ``candidates_``.
+    Fitting sets ``n_components_``, ``weights_``, ``means_``, ``covariances_`` and ``arcs_``, and
+    keeps the fit for each K in ``candidates_``.
     """
 
     def __init__(
@@ -63,7 +74,7 @@ class Mixture(DensityMixin, BaseEstimator):
         self.min_size = min_size
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, starts: Mapping[int, Ints] | None = None) -> Self:
         """Fit each number of components, and keep the sound fit of lowest BIC."""
         rows = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2)
         structure, centre = self._structure(rows.shape[1]), rows.mean(axis=0)
@@ -71,20 +82,21 @@ class Mixture(DensityMixin, BaseEstimator):
             rows - centre if np.abs(centre).max() > 1e-9 else rows,
             structure,
             *(self.restarts, self.tol, self.max_iter, self.reg_covar, self.prior_rows),
-            *(self.min_size, self.random_state),
+            *(self.min_size, self.random_state, starts or {}),
         )
         needed = max(structure.min_rows, self.min_size)
         ks = np.atleast_1d(self.n_components).tolist()
         self.candidates_: dict[int, Candidate] = {}
         for k, fit in search.sweep(k for k in ks if k * needed <= len(rows)).items():
-            count = k * (1 + rows.shape[1]) - 1 + structure.parameter_count(k)
             self.candidates_[k] = Candidate(
                 replace(fit.gaussians, means=fit.gaussians.means + centre),
                 fit.log_likelihood,
-                float(count * np.log(len(rows)) - 2 * fit.log_likelihood),
-                count,
+                fit.bic,
+                fit.parameter_count,
                 fit.converged,
-                search.is_sound(fit, len(rows)),
+                search.is_sound(fit),
+                fit.structure.arcs if isinstance(fit.structure, Graph) else None,
+                fit.gained_by_restarts,
             )
         sound = {k: found.bic for k, found in self.candidates_.items() if found.sound}
         if not sound:
@@ -96,6 +108,7 @@ class Mixture(DensityMixin, BaseEstimator):
         self.best_ = self.candidates_[self.n_components_]
         best = self.best_.gaussians
         self.weights_, self.means_, self.covariances_ = best.weights, best.means, best.covariances
+        self.arcs_ = self.best_.arcs
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -132,6 +145,8 @@ class Mixture(DensityMixin, BaseEstimator):
 
     def _structure(self, dimension: int) -> Structure:
         if isinstance(self.covariance, str):
+            if self.covariance == NETWORK:
+                return LearnedGraph(np.zeros((dimension, dimension), bool))
             return Family(cast(FamilyName, self.covariance), dimension)
         arcs = np.asarray(self.covariance, bool)
         if arcs.shape != (dimension, dimension):

@@ -3,12 +3,14 @@
 EM finds a local optimum, and in many dimensions single starts vary widely. So after a k-means
 start, each K also starts from its neighbours' best: K − 1 with a component split, and K + 1
 with one dropped. A good arrangement that is found at any K spreads to the others.
+
+A learned graph is revised between runs of EM, and each K has its own.
 """
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,15 +19,37 @@ from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
 from neuromorph.arrays import Floats, Ints
-from neuromorph.models.covariances import Structure, shrunk
+from neuromorph.models.covariances import LearnedGraph, Structure, shrunk
 from neuromorph.models.em import Fit, Gaussians, maximise, run_em
 
 SEARCH_ROWS = 20_000  # Past this, starts compete on a sample and only the winner sees every row.
 _STEPS_ON_ALL_ROWS = 15
 ROUGH_TOLERANCE = 3e-3
+_WORTH_REVISING = 0.03  # What the last graph must have gained for each row, to try another.
 _THREADS_ABOVE = 50_000  # Table cells. On fewer, threads only wait for the interpreter.
 _MAX_THREADS = 4
 _LIBRARIES = ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class StructuredFit(Fit):
+    """A fit to that many ``rows``, with the ``structure`` of its covariances."""
+
+    structure: Structure
+    rows: int
+    gained_by_restarts: float = 0.0
+    """How far below the first start's its BIC is."""
+
+    @property
+    def parameter_count(self) -> int:
+        """The free numbers in the mixture."""
+        k, dimension = self.gaussians.means.shape
+        return k * (1 + dimension) - 1 + self.structure.parameter_count(k)
+
+    @property
+    def bic(self) -> float:
+        """Lower is better."""
+        return float(self.parameter_count * np.log(self.rows) - 2 * self.log_likelihood)
 
 
 @dataclass(frozen=True)
@@ -43,8 +67,10 @@ class Search:
     """Each component is drawn towards the whole table's covariance, as if by this many rows."""
     min_size: int = 1
     seed: int = 0
+    starts: Mapping[int, Ints] = field(default_factory=dict)
+    """By K, labels to start from in place of k-means. Only for up to ``SEARCH_ROWS`` rows."""
 
-    def sweep(self, ks: Iterable[int]) -> dict[int, Fit]:
+    def sweep(self, ks: Iterable[int]) -> dict[int, StructuredFit]:
         """The best fit found for each K."""
         ks = sorted(ks, reverse=True)  # The slowest first.
         busy = self.rows.size > _THREADS_ABOVE
@@ -52,28 +78,23 @@ class Search:
         # Threads inside BLAS are slower at these sizes, and make results depend on their number.
         with _LIBRARIES.limit(limits=1), threads, warnings.catch_warnings(action="ignore"):
 
-            def for_each_k(work: Callable[[int], Fit]) -> dict[int, Fit]:
+            def for_each_k(work: Callable[[int], StructuredFit]) -> dict[int, StructuredFit]:
                 return dict(zip(ks, threads.map(work, ks), strict=True))
 
-            best = for_each_k(self._first_fit)
+            best = first = for_each_k(self._first_fit)
             for attempt in range(1, self.restarts):
                 best = for_each_k(partial(self._improved, best, attempt))
+            gains = {k: max(first[k].bic - best[k].bic, 0) for k in ks}
             if len(self._sample) < len(self.rows):
                 best = for_each_k(lambda k: self._on_all_rows(best[k]))
-        return dict(sorted(best.items()))
+        scale = len(self.rows) / len(self._sample)
+        return {k: replace(best[k], gained_by_restarts=gains[k] * scale) for k in sorted(ks)}
 
-    def converge(self, rows: Floats, start: Gaussians, tolerance: float = 0.0) -> Fit:
-        """EM from a start."""
-        tolerance = max(tolerance, self.tolerance)
-        return run_em(
-            rows, start, self._constrain, tolerance=tolerance, max_iterations=self.max_iterations
-        )
-
-    def is_sound(self, fit: Fit, row_count: int) -> bool:
+    def is_sound(self, fit: StructuredFit) -> bool:
         """Whether each component has the rows to define it. Too few can give any likelihood."""
         weights = fit.gaussians.weights
-        needed = max(self.structure.min_rows, self.min_size)
-        return len(weights) == 1 or bool(weights.min() * row_count > needed - 0.5)
+        needed = max(fit.structure.min_rows, self.min_size)
+        return len(weights) == 1 or bool(weights.min() * fit.rows > needed - 0.5)
 
     @cached_property
     def _sample(self) -> Floats:
@@ -85,15 +106,59 @@ class Search:
     def _pooled(self) -> Floats:
         return np.atleast_2d(np.cov(self._sample.T, bias=True))
 
-    def _constrain(self, covariances: Floats, sizes: Floats) -> Floats:
+    def _regular(self, covariances: Floats, sizes: Floats) -> Floats:
         if self.prior_rows:
             covariances = shrunk(covariances, sizes, self._pooled, self.prior_rows)
-        return self.structure.project(covariances + self.ridge * np.eye(self.rows.shape[1]), sizes)
+        return covariances + self.ridge * np.eye(self.rows.shape[1])
 
-    def _first_fit(self, k: int) -> Fit:
-        return self._fit_labels(_k_means(self._sample, k, self.seed), k)
+    def _em(
+        self, rows: Floats, start: Gaussians, structure: Structure, tolerance: float = 0.0
+    ) -> StructuredFit:
+        fit = run_em(
+            rows,
+            start,
+            lambda covariances, sizes: structure.project(self._regular(covariances, sizes), sizes),
+            tolerance=max(tolerance, self.tolerance),
+            max_iterations=self.max_iterations,
+        )
+        return StructuredFit(**vars(fit), structure=structure, rows=len(rows))
 
-    def _improved(self, best: Mapping[int, Fit], attempt: int, k: int) -> Fit:
+    def _from_memberships(
+        self,
+        rows: Floats,
+        memberships: Floats,
+        structure: Structure,
+        tolerance: float,
+        revise: bool = True,
+    ) -> StructuredFit:
+        free, sizes = maximise(rows, memberships, self._regular), memberships.sum(axis=1) + 1e-12
+        if revise and isinstance(structure, LearnedGraph):
+            structure = structure.revised(free.covariances, sizes)
+        start = replace(free, covariances=structure.project(free.covariances, sizes))
+        return self._em(rows, start, structure, tolerance)
+
+    def _settled(self, fit: StructuredFit) -> StructuredFit:
+        """A rough fit, carried on until neither its graph nor its parameters gain."""
+        rows, gain = self._sample, np.inf
+        while isinstance(fit.structure, LearnedGraph) and gain > _WORTH_REVISING * len(rows):
+            memberships = fit.gaussians.expect(rows)[0]
+            revised = self._from_memberships(rows, memberships, fit.structure, ROUGH_TOLERANCE)
+            better = max(fit, revised, key=self._merit)
+            fit, gain = better, (fit.bic - better.bic) / 2
+        if self.tolerance >= ROUGH_TOLERANCE:
+            return fit
+        return self._em(rows, fit.gaussians, fit.structure)
+
+    def _first_fit(self, k: int) -> StructuredFit:
+        labels = self.starts[k] if k in self.starts else _k_means(self._sample, k, self.seed)
+        memberships = _memberships(labels, k)
+        if not isinstance(self.structure, LearnedGraph):
+            return self._from_memberships(self._sample, memberships, self.structure, 0.0)
+        return self._settled(
+            self._from_memberships(self._sample, memberships, self.structure, ROUGH_TOLERANCE)
+        )
+
+    def _improved(self, best: Mapping[int, StructuredFit], attempt: int, k: int) -> StructuredFit:
         if k == 1:
             return best[k]
         rng = np.random.default_rng([self.seed, attempt, k])
@@ -103,24 +168,21 @@ class Search:
             labels = self._dropped(best[k + 1].gaussians, rank=attempt // 3 % k)
         else:
             labels = _k_means(self._sample, k, int(rng.integers(2**31)))
-        trial = self._fit_labels(labels, k, ROUGH_TOLERANCE)
+        trial = self._from_memberships(
+            self._sample, _memberships(labels, k), best[k].structure, ROUGH_TOLERANCE, revise=False
+        )
         if self._merit(trial) <= self._merit(best[k]):
             return best[k]
-        return max(best[k], self.converge(self._sample, trial.gaussians), key=self._merit)
+        return max(best[k], self._settled(trial), key=self._merit)
 
-    def _on_all_rows(self, fit: Fit) -> Fit:
+    def _on_all_rows(self, fit: StructuredFit) -> StructuredFit:
         """A few more steps. Their number is bounded, so that time is linear in the rows."""
-        steps = min(self.max_iterations, _STEPS_ON_ALL_ROWS)
-        final = replace(self, max_iterations=steps).converge(self.rows, fit.gaussians)
+        bounded = replace(self, max_iterations=min(self.max_iterations, _STEPS_ON_ALL_ROWS))
+        final = bounded._em(self.rows, fit.gaussians, fit.structure)
         return replace(final, converged=fit.converged)
 
-    def _merit(self, fit: Fit) -> tuple[bool, float]:
-        return self.is_sound(fit, len(self._sample)), fit.log_likelihood
-
-    def _fit_labels(self, labels: Ints, k: int, tolerance: float = 0.0) -> Fit:
-        memberships = (labels == np.arange(k)[:, None]).astype(float)
-        start = maximise(self._sample, memberships, self._constrain)
-        return self.converge(self._sample, start, tolerance)
+    def _merit(self, fit: StructuredFit) -> tuple[bool, float]:
+        return self.is_sound(fit), -fit.bic
 
     def _split(self, fewer: Gaussians, rng: np.random.Generator) -> Ints:
         """Labels with one component, more likely a large one, cut in two."""
@@ -134,6 +196,10 @@ class Search:
         """Labels without the smallest component, or the next smallest, and so on."""
         dropped = np.argsort(more.weights)[rank]
         return np.delete(more.log_joint(self._sample), dropped, axis=0).argmax(axis=0)
+
+
+def _memberships(labels: Ints, k: int) -> Floats:
+    return (labels == np.arange(k)[:, None]).astype(float)
 
 
 def _k_means(rows: Floats, k: int, seed: int) -> Ints:

@@ -12,7 +12,12 @@ from neuromorph.io.metadata import decisions
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
 
 ASSIGNMENTS = "assignments.csv"
-CLUSTERING_FILES = (ASSIGNMENTS, f"k{{k}}/{ASSIGNMENTS}", "selection.csv", "model.npz")
+CLUSTERS = "clusters.csv"
+LEARNED_ARCS = "learned_arcs.csv"
+CLUSTERING_FILES = (
+    *(f"{folder}{name}" for folder in ("", "k{k}/") for name in (ASSIGNMENTS, CLUSTERS)),
+    *("selection.csv", LEARNED_ARCS, "model.npz"),
+)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Read the descriptors that enter a model, and write and read what comes of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,8 @@ from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import as_table, open_store
 from neuromorph.io.metadata import is_included
 from neuromorph.io.numbers import MISSING
-from neuromorph.io.tables import Table, read_table, write_columns, write_csv
+from neuromorph.io.tables import Table, read_table
 from neuromorph.parameters import RayGraphParameters
-from neuromorph.pipeline.cohort import ASSIGNMENTS
 from neuromorph.quantity import Quantity, check_sections, numeric_columns
 from neuromorph.soma.columns import (
     count_sections,
@@ -24,9 +22,6 @@ from neuromorph.soma.columns import (
 )
 from neuromorph.spine.columns import PLACE, PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
 from neuromorph.verdict import WORST_FIRST
-
-if TYPE_CHECKING:
-    from neuromorph.models.clustering import Clustering
 
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
@@ -92,31 +87,6 @@ def read_assigned(
         [clusters[item] for item in rows.ids],
         None if np.isnan(probabilities).any() else probabilities,
     )
-
-
-def write_clustering(
-    out: Path, clustering: "Clustering", keep: Collection[int]
-) -> dict[str, float]:
-    """Write the model, ``selection.csv`` and the assignments. Returns the headline numbers."""
-    from neuromorph.io.models import save_model
-
-    model = clustering.model
-    save_model(model, out)
-    write_csv(out / "selection.csv", clustering.selection)
-    for k in [None, *(k for k in keep if k in model.mixtures)]:
-        folder = out / f"k{k}" if k else out
-        folder.mkdir(exist_ok=True)
-        write_assignments(folder / ASSIGNMENTS, clustering.cohort.ids, *clustering.assignments(k))
-    [chosen] = [row for row in clustering.selection if row["chosen"]]
-    return {"modelled": len(clustering.cohort.ids), "k": model.k, "bic": chosen["bic"]}
-
-
-def write_assignments(
-    path: Path, ids: Sequence[str], clusters: np.ndarray, probabilities: Floats
-) -> None:
-    """Write ``id, cluster, probability``."""
-    columns = {"cluster": clusters.tolist(), "probability": probabilities.tolist()}
-    write_columns(path, {"id": ids, **columns})
 
 
 def quantities_of(kind: str, sections: int = RayGraphParameters().sections) -> dict[str, Quantity]:

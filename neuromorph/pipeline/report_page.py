@@ -38,6 +38,8 @@ _FIGURES = {
 }
 _TABLES = {
     "agreement": "soma_validation/agreement.csv",
+    "soma_measures": "soma_clusters/clusters.csv",
+    "spine_measures": "spine_clusters/clusters.csv",
     "soma_stability": "soma_clusters/stability.csv",
     "soma_tests": "soma_tests/tests.csv",
     "soma_differences": "soma_tests/descriptor_tests.csv",
@@ -80,7 +82,7 @@ def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> Non
         galleries={
             kind: shapes_by_cluster(kind, derived, table)
             for kind, table in given["outside_tables"].items()
-            if values.get(f"simulated_{kind}s")
+            if "k" in values.get(f"{kind}_clusters", {})
         },
         tables=tables,
         methods=methods_paragraph(values, parameters, given["release"], given["data_hash"]),

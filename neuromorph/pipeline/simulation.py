@@ -1,10 +1,12 @@
 """Draw new somas or spines from their model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.errors import NotEnoughDataError
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.verdict import Outcome
@@ -12,8 +14,6 @@ from neuromorph.workers.task import Task
 
 if TYPE_CHECKING:
     from neuromorph.simulation.shapes import SimulatedShape
-
-_MOST_REJECTED = 0.98
 
 
 def simulation_of(kind: str, clusters: Stage) -> Stage:
@@ -26,7 +26,7 @@ def simulation_of(kind: str, clusters: Stage) -> Stage:
         name=f"simulated_{kind}s",
         group=clusters.group,
         description=f"New {kind}s drawn from each cluster, closed and free of self-intersection.",
-        version=1,
+        version=2,
         plan=plan,
         upstream=(clusters,),
         parameters=("simulation",),
@@ -59,12 +59,20 @@ def _draw_each_cluster(out: Path, parameters: Parameters, *, model: Path) -> Out
 
     fitted = load_model(model)
     count, seed = parameters.simulation.per_cluster, parameters.simulation.seed
-    named = (
-        (f"cluster_{cluster}_{number:04d}", shape)
-        for cluster in range(1, fitted.k + 1)
-        for number, shape in enumerate(simulate(fitted, count, cluster=cluster, seed=seed), 1)
-    )
-    return _write(out, named)
+    refusals: list[str] = []
+
+    def named() -> "Iterator[tuple[str, SimulatedShape]]":
+        for cluster in range(1, fitted.k + 1):
+            try:
+                shapes = list(simulate(fitted, count, cluster=cluster, seed=seed))
+            except NotEnoughDataError as error:
+                refusals.append(str(error))
+            else:
+                yield from ((f"cluster_{cluster}_{n:04d}", s) for n, s in enumerate(shapes, 1))
+        if len(refusals) == fitted.k:
+            raise NotEnoughDataError(refusals[0].replace("cluster 1 is not", "no cluster is", 1))
+
+    return replace(_write(out, named()), notes=refusals)
 
 
 def _write(out: Path, shapes: "Iterable[tuple[str, SimulatedShape]]") -> Outcome:
@@ -80,6 +88,4 @@ def _write(out: Path, shapes: "Iterable[tuple[str, SimulatedShape]]") -> Outcome
     write_csv(out / "simulated.csv", rows)
     rejected = sum(row["rejected_draws"] for row in rows)
     share = rejected / (rejected + len(rows))
-    note = f"{share:.0%} of draws were rejected: rings describe these shapes too poorly to simulate"
-    notes = [note] if share > _MOST_REJECTED else []
-    return Outcome(values={"shapes": len(rows), "rejected_share": share}, notes=notes)
+    return Outcome(values={"shapes": len(rows), "rejected_share": share})

@@ -33,9 +33,7 @@ def soma_findings(values: Values, tests: Tests) -> list[str]:
     if "k" in (clusters := values.get("soma_clusters", {})):
         share = clusters.get("same_k_share")
         again = "" if share is None else f" {share:.0%} of resamples give the same number."
-        found.append(
-            f"The {clusters['modelled']:,} somas modelled form {_clusters(clusters['k'])}.{again}"
-        )
+        found.append(_clusters("somas", clusters) + again)
         found += _factor_findings(tests, "soma") if clusters["k"] > 1 else []
     return found
 
@@ -49,12 +47,12 @@ def spine_findings(values: Values, tests: Tests) -> list[str]:
             f"Of {measured['spines']:,} spines on {measured['items']:,} dendrites, {counts}."
         )
     if "k" in (clusters := values.get("spine_clusters", {})):
-        found.append(
-            f"The {clusters['modelled']:,} spines modelled form {_clusters(clusters['k'])}."
-        )
+        found.append(_clusters("spines", clusters))
         if clusters["k"] > 1:
             if "verdict" in (separation := values.get("spine_analyses", {})):
                 found[-1] += " " + _SEPARATION[separation["verdict"]].format(**separation)
+            if unstable := separation.get("unstable_clusters"):
+                found[-1] += f" Resampling does not bring back {unstable} of them."
             found += _factor_findings(tests, "spine")
     return found
 
@@ -85,5 +83,15 @@ def _statuses(ok: int, review: int, failed: int) -> str:
     return f"{ok:,} ok, {review:,} for review and {failed:,} failed"
 
 
-def _clusters(k: int) -> str:
-    return "one cluster: the data support no division" if k == 1 else f"{k} clusters"
+def _clusters(what: str, values: Mapping[str, Any]) -> str:
+    k, count, caveat = values["k"], values["modelled"], values.get("k_caveat")
+    clusters = "one cluster: the data support no division" if k == 1 else f"{k} clusters"
+    told = f"The {values.get('frozen_on', count):,} {what} modelled form {clusters}."
+    if caveat:
+        told += f" That number is not settled: {caveat}."
+    if "frozen_on" in values:
+        told += (
+            f" The model is frozen: {count:,} {what} are assigned to it, "
+            f"and {values['poor_fits']:,} fit it poorly."
+        )
+    return told

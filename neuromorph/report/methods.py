@@ -19,6 +19,11 @@ def methods_paragraph(values: Values, parameters: Parameters, release: str, data
     )
     somas, spines = parameters.soma_clusters, parameters.spine_clusters
     family = values.get("spine_clusters", {}).get("covariance")
+    mixtures = (
+        "Mixtures of linear Gaussian networks, with arcs learned by structural EM,"
+        if family == "network"
+        else f"Gaussian mixtures with {family} covariance"
+    )
     scale = "standardised" if spines.linear else "transformed and standardised"
     sentences = {
         "": f"Shapes were analysed with neuromorph {release} ({libraries}); the raw data have the "
@@ -37,11 +42,22 @@ def methods_paragraph(values: Values, parameters: Parameters, release: str, data
         "the base, after Luengo-Sánchez et al. (2018, doi:10.1371/journal.pcbi.1006221). Those "
         f"over {parameters.spine_repair.attached_within:g} µm from their insertion point were "
         "given a neck.",
-        "spine_clusters": f"Gaussian mixtures with {family} covariance were fitted to the {scale} "
+        "spine_clusters": f"{mixtures} were fitted to the {scale} "
         f"spine descriptors for K = {spines.min_k} to {spines.max_k}, with {spines.restarts} "
         f"starts each (seed {spines.seed}), and K chosen by BIC. Gaps between them were tested by "
         "Hartigan's dip along their discriminant, on held-out data.",
     }
+    if somas.covariance == "network":
+        sentences["soma_clusters"] = (
+            "Mixtures of linear Gaussian networks were fitted to the somas' ring descriptors by "
+            f"structural EM for K = {somas.min_k} to {somas.max_k}, and K chosen by BIC."
+        )
+    for kind in ("soma", "spine"):
+        if "frozen_on" in (clusters := values.get(f"{kind}_clusters", {})):
+            sentences[f"{kind}_clusters"] = (
+                f"Each {kind} was assigned to the most probable of {clusters['k']} clusters of a "
+                f"mixture that had been fitted to {clusters['frozen_on']:,} {kind}s and frozen."
+            )
     told = [text for asset, text in sentences.items() if not asset or values.get(asset)]
     if values.get("soma_clusters") or values.get("spine_clusters"):
         told.append(

@@ -1,26 +1,27 @@
 """Draw new shapes from a clustering, rejecting the impossible ones (S9, P7)."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from igl.predicates import find_self_intersections
 from trimesh import Trimesh
 
-from neuromorph.arrays import Floats, Ints
-from neuromorph.errors import NeuromorphError
-from neuromorph.geometry.loft import loft
-from neuromorph.geometry.measures import cone_volumes, signed_volume, volume_moments
+from neuromorph.arrays import Floats
+from neuromorph.errors import NeuromorphError, NotEnoughDataError
 from neuromorph.models.cluster_model import ClusterModel
-from neuromorph.soma.ray_graph import soma_stack
-from neuromorph.spine.rebuild import spine_stack
+from neuromorph.simulation.surfaces import (
+    SIZES,
+    Descriptors,
+    soma_surface,
+    spine_surface,
+    spine_volume,
+)
 
-Descriptors = Mapping[str, float]
-_SIZES = re.compile(r"height\d+|r_h\d+|h_\d|V")
-_MAX_SIZES, _DRAWS_FOR_A_SIZE = 40, 48
-_VOLUME_TOLERANCE = 0.06
+_MAX_SIZES = 60
+# Of all but the sizes, from one try to the next. A cluster's mean shape is its smoothest.
+_SPREADS = {"soma": np.linspace(1, 0, 11), "spine": np.ones(1)}
 _GOLDEN_STEP = 0.6180339887498949
+_TRIAL_DRAWS, _LEAST_REBUILT = 100, 0.6
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,16 @@ def simulate(
     seed: int = 0,
     k: int | None = None,
 ) -> Iterator[SimulatedShape]:
-    """Somas or spines from one ``cluster``, or from all in their shares. None is ever rescaled."""
+    """Somas or spines from one ``cluster``, or from all in their shares. None is ever rescaled.
+
+    Raises ``NotEnoughDataError`` for a cluster whose shapes the rings cannot describe.
+    """
     weights = model.mixture(k).weights
     if cluster is not None and not 1 <= cluster <= len(weights):
         raise NeuromorphError(f"there is no cluster {cluster}. Choose from 1 to {len(weights)}")
+    if model.kind == "spine":
+        for source in [cluster] if cluster else range(1, len(weights) + 1):
+            _check_rings_suffice(model, source, k)
     quantiles = np.random.default_rng(seed).random(len(weights))
     for number in range(count):
         rng = np.random.default_rng([seed, cluster or 0, number])
@@ -55,62 +62,53 @@ def simulate(
         yield _one_shape(model, source, quantiles[source - 1], rng, k)
 
 
+def _check_rings_suffice(model: ClusterModel, cluster: int, k: int | None) -> None:
+    """Where most draws fail, the few that pass are unlike the cluster."""
+    rng = np.random.default_rng(0)
+    quantiles = (np.arange(_TRIAL_DRAWS) + 0.5) / _TRIAL_DRAWS
+    share = np.mean([next(_tries(model, cluster, q, rng, k)) is not None for q in quantiles])
+    if share < _LEAST_REBUILT:
+        raise NotEnoughDataError(
+            f"cluster {cluster} is not simulated: six rings make a sound spine of the right volume "
+            f"from only {share:.0%} of its draws. They cannot rebuild spines that the "
+            "microscope drew out along Z; nor does a fit with --linear suit them"
+        )
+
+
 def _one_shape(
     model: ClusterModel, cluster: int, quantile: float, rng: np.random.Generator, k: int | None
 ) -> SimulatedShape:
     """Squat shapes fold over more often, so a rejected draw keeps its size and redraws the rest."""
-    held, drawn = np.array([bool(_SIZES.fullmatch(name)) for name in model.columns]), 0
-    for _ in range(_MAX_SIZES):
-        near_misses = []
-        for row in model.draws(cluster, held, quantile, _DRAWS_FOR_A_SIZE, rng, k).tolist():
-            descriptors, drawn = dict(zip(model.columns, row, strict=True)), drawn + 1
-            if surface := _lofted(model.kind, descriptors):
-                # A spine's descriptors state its volume, and rings that give another contradict it.
-                volume = signed_volume(*surface)
-                mismatch = abs(volume - descriptors.get("V", volume)) / volume
-                if mismatch > _VOLUME_TOLERANCE:
-                    near_misses.append((mismatch, drawn, descriptors, surface))
-                elif not _crosses_itself(surface):
-                    return SimulatedShape(
-                        Trimesh(*surface, process=False), cluster, descriptors, drawn - 1
-                    )
-        for _, _, descriptors, surface in sorted(near_misses):
-            if not _crosses_itself(surface):
-                return SimulatedShape(
-                    Trimesh(*surface, process=False), cluster, descriptors, drawn - 1
-                )
-        quantile = (
-            (quantile + rng.random()) / 2
-            if drawn > _MAX_SIZES * _DRAWS_FOR_A_SIZE / 4
-            else quantile
-        )
-    raise NeuromorphError(
-        f"{drawn:,} draws from cluster {cluster} were all impossible shapes. "
+    rejected = 0
+    for attempt in range(_MAX_SIZES):
+        for surface in _tries(model, cluster, quantile, rng, k):
+            if surface:
+                return SimulatedShape(surface[0], cluster, surface[1], rejected)
+            rejected += 1
+        if attempt > _MAX_SIZES / 4:
+            quantile = (quantile + rng.random()) / 2
+    raise NotEnoughDataError(
+        f"cluster {cluster} is not simulated: {rejected:,} draws were all impossible shapes. "
         "Check that the table holds the published descriptors, and fit without --linear"
     )
 
 
-def _lofted(kind: str, descriptors: Descriptors) -> tuple[Floats, Ints] | None:
-    """The surface, unless a size is negative or it is inside out."""
-    stack = soma_stack(descriptors) if kind == "soma" else spine_stack(descriptors)
-    if (
-        min(v for name, v in descriptors.items() if _SIZES.fullmatch(name)) < 0
-        or stack.semi_axes.min() <= 0
-    ):
-        return None
-    vertices, faces = loft(stack)
-    if not signed_volume(vertices, faces) > 0 or (
-        kind == "soma" and not _is_star_shaped(vertices, faces)
-    ):
-        return None
-    return vertices, faces.copy()
+def _tries(
+    model: ClusterModel, cluster: int, quantile: float, rng: np.random.Generator, k: int | None
+) -> Iterator[tuple[Trimesh, Descriptors] | None]:
+    """Draws that share their sizes, each as a surface unless it is rejected."""
+    held = np.array([bool(SIZES.fullmatch(name)) for name in model.columns])
 
+    def named(row: Floats) -> dict[str, float]:
+        return dict(zip(model.columns, row.tolist(), strict=True))
 
-def _crosses_itself(surface: tuple[Floats, Ints]) -> bool:
-    return bool(find_self_intersections(*surface, True)[0])
-
-
-def _is_star_shaped(vertices: Floats, faces: Ints) -> bool:
-    """Every soma that has these descriptors is, since they come from rays out of its centroid."""
-    centred = vertices - volume_moments(vertices, faces)[0]
-    return bool(cone_volumes(centred[faces.T]).min() > 0)
+    for row in model.draws(cluster, held, quantile, _SPREADS[model.kind], rng, k):
+        drawn = named(row)
+        if model.kind == "soma":
+            yield soma_surface(drawn)
+        elif min(drawn["V"], enclosed := spine_volume(drawn)) > 0:
+            # Rings enclose a little more than the spine, so take those of a slimmer one as long.
+            slimmer = model.given(row, "V", drawn["V"] ** 2 / enclosed, cluster, held, k)
+            yield spine_surface(named(slimmer) | {"V": drawn["V"]})
+        else:
+            yield None

@@ -9,6 +9,7 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.models.clustering import Clustering, cluster_cohort, mixture_for
 from neuromorph.models.cohort import Cohort, Columns
+from neuromorph.models.covariances import NETWORK
 from neuromorph.models.stability import Stability, cluster_stability
 from neuromorph.parameters import Parameters, SomaClusterParameters
 from neuromorph.soma.network import Arc, learn_template, slice_columns, soma_cohort, unroll
@@ -69,12 +70,11 @@ def soma_stability(clustering: Clustering, parameters: SomaClusterParameters) ->
 def _cluster(
     cohort: Cohort, network: Sequence[Arc], parameters: SomaClusterParameters
 ) -> Clustering:
-    return cluster_cohort(
-        "soma", cohort, _ring_volumes(cohort), unroll(network, cohort), parameters
-    )
+    covariance = NETWORK if parameters.covariance == NETWORK else unroll(network, cohort)
+    return cluster_cohort("soma", cohort, ring_volumes(cohort), covariance, parameters)
 
 
-def _ring_volumes(cohort: Cohort) -> Floats:
+def ring_volumes(cohort: Cohort) -> Floats:
     """A soma's volume, roughly: each ring as a slab."""
     heights, r_h, e = (
         np.array([cohort.column(column) for column in slice_columns(cohort)[name]])

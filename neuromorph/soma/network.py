@@ -8,8 +8,7 @@ import numpy as np
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
 from neuromorph.models.cohort import Cohort, Columns
-from neuromorph.models.covariances import descendants
-from neuromorph.models.structure import bootstrap_arcs
+from neuromorph.models.structure import bootstrap_arcs, descendants
 from neuromorph.parameters import NetworkParameters
 from neuromorph.quantity import flat_columns
 from neuromorph.soma.columns import DEPTH_TERMS, count_sections, ray_graph_quantities

@@ -1,16 +1,19 @@
-"""Cluster spines with a Gaussian mixture (P3)."""
+"""Cluster spines with a mixture of Gaussians or of Gaussian networks (P3)."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from neuromorph.errors import NotEnoughDataError
 from neuromorph.models.clustering import Clustering, cluster_cohort, mixture_for
 from neuromorph.models.cohort import Cohort, Columns
-from neuromorph.models.covariances import FAMILIES
-from neuromorph.models.search import ROUGH_TOLERANCE, SEARCH_ROWS
+from neuromorph.models.covariances import FAMILIES, NETWORK
+from neuromorph.models.search import SEARCH_ROWS
 from neuromorph.parameters import Parameters, SpineClusterParameters
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
+
+_TRIAL_STEPS = 2
 
 
 def spine_cohort(table: Columns, ids: Sequence[str] | None, at_least: int) -> Cohort:
@@ -24,26 +27,31 @@ def cluster_spines(
     """Fit a mixture for each K, and choose by BIC."""
     settings = (parameters or Parameters()).spine_clusters
     cohort = spine_cohort(table, ids, settings.min_items)
-    trials = _try_families(cohort, settings) if settings.covariance == "best" else []
-    family = (
-        min(trials, key=lambda trial: trial["bic"])["covariance"] if trials else settings.covariance
-    )
-    clustering = cluster_cohort("spine", cohort, cohort.column("V"), family, settings)
+    sizes = cohort.column("V")
+    if settings.covariance != "best":
+        return cluster_cohort("spine", cohort, sizes, settings.covariance, settings)
+    clustering = cluster_cohort("spine", cohort, sizes, NETWORK, settings)
+    trials = _try_families(clustering, settings)
+    if (family := min(trials, key=lambda trial: trial["bic"])["covariance"]) != NETWORK:
+        clustering = cluster_cohort("spine", cohort, sizes, family, settings)
     return replace(clustering, families=trials)
 
 
-def _try_families(cohort: Cohort, settings: SpineClusterParameters) -> list[dict[str, Any]]:
-    """Each family's best K and BIC, from one rough start: families differ far more than starts."""
-    values = cohort.values[:: 1 + len(cohort.ids) // (SEARCH_ROWS + 1)]
-    scores, trials = cohort.scaling(settings.linear).forward(values), []
-    for family in FAMILIES:
-        mixture = mixture_for(family, settings).set_params(restarts=1, tol=ROUGH_TOLERANCE)
-        try:
-            mixture.fit(scores)
-        except NotEnoughDataError:
-            if family == FAMILIES[0]:  # If the simplest does not fit, none will.
-                raise
-        else:
+def _try_families(network: Clustering, settings: SpineClusterParameters) -> list[dict[str, Any]]:
+    """Each family's best K and BIC, a few steps from the network's clusters.
+
+    A network can mimic each of them, so one that suits the data better has its clusters nearby.
+    """
+    model, values = network.model, network.cohort.values
+    values = values[:: 1 + len(values) // (SEARCH_ROWS + 1)]
+    ks = [k for k in settings.ks if k in model.mixtures]
+    starts = {k: model.assign_values(values, k)[0] - 1 for k in ks}
+    scores, trials = model.scaling.forward(values), []
+    for family in (*FAMILIES, NETWORK):
+        mixture = mixture_for(model.arcs[model.k] if family == NETWORK else family, settings)
+        mixture.set_params(n_components=model.k if family == NETWORK else ks)
+        with suppress(NotEnoughDataError):
+            mixture.set_params(restarts=1, max_iter=_TRIAL_STEPS).fit(scores, starts=starts)
             trials.append(
                 {"covariance": family, "k": mixture.n_components_, "bic": mixture.best_.bic}
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromorph.arrays import Floats, Ints
+from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.models.cluster_model import ClusterModel
 from neuromorph.models.clustering import mixture_for
 from neuromorph.models.cohort import Cohort, Columns
@@ -93,7 +93,7 @@ def analyse_separation(
 
 def _from_model(
     model: ClusterModel, cohort: Cohort, labels: Factor
-) -> tuple[Floats, Gaussians, str] | None:
+) -> tuple[Floats, Gaussians, str | Mask] | None:
     """Only if the model does give these labels."""
     k = len(labels.levels)
     if (
@@ -101,10 +101,11 @@ def _from_model(
         or np.mean(model.assign_values(cohort.values, k)[0] == labels.codes + 1) < 0.999
     ):
         return None
-    return model.scaling.forward(cohort.values), model.mixtures[k], str(model.covariance)
+    covariance = model.arcs.get(k, model.covariance)
+    return model.scaling.forward(cohort.values), model.mixtures[k], covariance
 
 
-def _from_labels(cohort: Cohort, labels: Factor) -> tuple[Floats, Gaussians, str]:
+def _from_labels(cohort: Cohort, labels: Factor) -> tuple[Floats, Gaussians, str | Mask]:
     """On whichever scale, plain or transformed, the Gaussians give back more of the labels."""
     dimension, fits = cohort.values.shape[1], []
     roomy = np.bincount(labels.codes).min() > 2 * dimension

@@ -51,6 +51,8 @@ def explain_clusters(
         together = _scores(any_holds(rules, values[unseen]), wanted[unseen])
         for rule in rules:
             found = any_holds([rule], values[unseen])
+            if not found.any():
+                continue
             alone = _scores(found, wanted[unseen])[:2]
             scored.append(
                 ScoredRule(cluster, in_words(rule, names), *alone, int(found.sum()), *together)

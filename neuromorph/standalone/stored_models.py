@@ -9,8 +9,9 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
 from neuromorph.io.models import MODEL, load_model
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cluster_tables import poor_fit_notes, poor_fits, write_assignments
 from neuromorph.pipeline.cohort import ASSIGNMENTS
-from neuromorph.pipeline.cohort_tables import read_included, write_assignments
+from neuromorph.pipeline.cohort_tables import read_included
 from neuromorph.pipeline.simulation import draw_named
 from neuromorph.pipeline.stages import STAGES
 from neuromorph.standalone.command import Done, existing, files_of, run_command
@@ -70,12 +71,13 @@ def _model_file(model: Path, kind: str) -> Path:
 def _assign(
     out: Path, _: Parameters, *, model: Path, kind: str, table: Path, k: int | None
 ) -> Outcome:
-
     fitted = load_model(model, kind)
     rows = read_included(table, kind, {})
     with naming(table):
         if not rows.ids:
             raise NeuromorphError("it has no row that is ok. Give a table of measured shapes")
         clusters, probabilities = fitted.assign(rows.numbers, k, rows.ids)
-    write_assignments(out / ASSIGNMENTS, rows.ids, clusters, probabilities)
-    return Outcome(values={"assigned": len(rows.ids)}, notes=rows.notes)
+    poor = poor_fits(fitted, rows)
+    write_assignments(out / ASSIGNMENTS, rows.ids, clusters, probabilities, poor)
+    notes = [*rows.notes, *poor_fit_notes(kind, rows.ids, poor)]
+    return Outcome(values={"assigned": len(rows.ids)}, notes=notes)

@@ -66,6 +66,8 @@ def test_a_dataset_of_the_first_release(tmp_path):
         add_dendrite(root, "d", 1)
     call("neuromorph", "run", cwd=old, env=env)
     assert "too few somas" in dataset_status(old).skipped["soma_clusters"]
+    call("neuromorph", "init", old)  # The upgrade step, which adds the new stages to dvc.yaml.
     call("dvc", "repro", cwd=old)
     run_dataset(fresh)
-    assert results(old) == results(fresh) and not (old / "set_aside").exists()
+    assert results(old) == results(fresh)
+    assert [path.name for path in old.glob("set_aside/*/*")] == ["dvc.yaml"]

@@ -89,6 +89,8 @@ def test_simulated_somas_are_sound_and_like_the_real(published, tmp_path):
     for mesh in meshes:
         assert is_closed(mesh.faces)
         assert not find_self_intersections(np.array(mesh.vertices), np.array(mesh.faces))[0]
+        folds = np.degrees(mesh.face_adjacency_angles)
+        assert folds.max() < 46 and folds[~mesh.face_adjacency_convex].max(initial=0) < 21
     real, simulated = (
         pd.DataFrame(map(nm.global_descriptors, each))[["volume", "area", "feret_diameter"]]
         for each in ([nm.rebuild_soma(row) for _, row in published.iterrows()], meshes[:400])

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import neuromorph as nm
+from neuromorph.models.covariances import FAMILIES
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
 from neuromorph.spine.explain import mean_f1
 
@@ -42,7 +43,7 @@ def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
     assert (
         clustering.model.covariance == "diagonal"
     )  # Standardising gives each column its own scale.
-    assert np.mean(clustering.assignments()[0] == labels + 1) > 0.99
+    assert np.mean(clustering.assignments()[0] == labels + 1) > 0.99 and not clustering.caveat
     found = nm.analyse_separation(
         table, clustering.assignments()[0], None, QUICK, model=clustering.model
     )
@@ -88,24 +89,70 @@ def test_few_rules_describe_the_published_clusters(published):
     assert len(rules) <= 40 and mean_f1(rules, 6) >= 0.68
 
 
+@pytest.fixture(scope="module")
+def as_published(published):
+    parameters = nm.Parameters(spine_clusters={"linear": True, "min_k": 2})
+    return nm.cluster_spines(published[0], parameters)
+
+
+def test_networks_fit_the_published_table_far_better(as_published):
+    assert as_published.model.covariance == "network"
+    assert min(row["bic"] for row in as_published.selection) <= 210_000
+    assert "the largest tried" in as_published.caveat
+
+
+def test_on_few_spines_networks_find_clusters_and_predict_best(published):
+    few = published[0].sample(300, random_state=1)
+    rest = published[0].drop(few.index)
+
+    def fitted(covariance):
+        settings = {"covariance": covariance, "max_k": 6}
+        return nm.cluster_spines(few, nm.Parameters(spine_clusters=settings)).model
+
+    def foresight(model):
+        return model.mixture().expect(model.scaling.forward(rest[model.columns]))[1].mean()
+
+    network = fitted("best")
+    assert network.covariance == "network" and network.k > 1
+    assert all(foresight(network) > foresight(fitted(family)) for family in FAMILIES)
+    assert network.fits_poorly(rest).mean() < 0.04
+    assert network.fits_poorly(rest.assign(V=rest.V * 3)).mean() > 0.95
+
+
 @pytest.mark.slow
 def test_simulated_spines_are_like_their_cluster(published):
-    table = published[0]
-    clustering = nm.cluster_spines(
-        table, nm.Parameters(spine_clusters={"min_k": 6, "max_k": 6, "covariance": "full"})
-    )
-
-    def length_of(meshes):
-        spines = (nm.measure_spine(mesh, insertion_point=[0, 0, 0]) for mesh in meshes)
-        return np.median([spine.descriptors["length"] for spine in spines])
-
+    table, draws, shapes = published[0], 0, 0
+    clustering = nm.cluster_spines(table)
     for cluster, real in table.groupby(clustering.assignments()[0]):
-        meshes = [shape.mesh for shape in nm.simulate(clustering.model, 400, cluster=cluster)]
-        assert np.median([mesh.volume for mesh in meshes]) == pytest.approx(
-            real.V.median(), rel=0.1
+        drawn = list(nm.simulate(clustering.model, 300, cluster=cluster))
+        found = pd.DataFrame(
+            nm.measure_spine(s.mesh, insertion_point=[0, 0, 0]).descriptors for s in drawn
         )
-        rebuilt = (nm.rebuild_spine(row) for _, row in real[::2].iterrows())
-        assert length_of(meshes) == pytest.approx(length_of(rebuilt), rel=0.1)
+        lengths = real.filter(regex="^h_").sum(axis=1)
+        assert found.volume.median() == pytest.approx(real.V.median(), rel=0.07)
+        assert found.length.median() == pytest.approx(lengths.median(), rel=0.07)
+        draws, shapes = draws + sum(s.rejected + 1 for s in drawn), shapes + len(drawn)
+    assert shapes / draws >= 0.7
+
+
+def test_a_simulated_spine_is_what_its_descriptors_say(published):
+    settings = {"min_k": 2, "max_k": 2, "restarts": 1}
+    model = nm.cluster_spines(published[0][::8], nm.Parameters(spine_clusters=settings)).model
+    for shape in nm.simulate(model, 20):
+        assert shape.mesh.volume == pytest.approx(shape.descriptors["V"])
+        assert nm.rebuild_spine(shape.descriptors).vertices == pytest.approx(shape.mesh.vertices)
+
+
+def test_a_cluster_of_blades_is_not_simulated_and_costs_no_other(published, tmp_path):
+    table = published[0][::8].copy()
+    table.loc[table.index[::2], table.filter(regex="^(B_R_|V)").columns] /= 50
+    settings = {"min_k": 2, "max_k": 2, "restarts": 1, "stability_resamples": 0}
+    nm.init_dataset(tmp_path, nm.Parameters(spine_clusters=settings), versioned=False)
+    table.to_csv(tmp_path / "data/raw/spine_descriptors.csv")
+    report = nm.run_dataset(tmp_path)
+    assert any(note.startswith("cluster 1 is not simulated") for note in report.notes)
+    drawn = pd.read_csv(tmp_path / "data/derived/simulated_spines/simulated.csv")
+    assert set(drawn.cluster) == {2} and not report.failed
 
 
 def distant_clusters(sizes):

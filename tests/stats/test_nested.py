@@ -7,7 +7,7 @@ from scipy.stats import kruskal
 from neuromorph import compare_clusters
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.quantity import ANGLE, Quantity
-from neuromorph.stats.differences import compare_groups, summarise
+from neuromorph.stats.differences import compare_ranks, summarise
 from neuromorph.stats.factors import Factor, find_factors
 from neuromorph.stats.nesting import Nesting
 
@@ -160,7 +160,7 @@ def test_ranks_and_angles():
         "turn": np.angle(np.exp(1j * rng.normal(np.pi * groups, 0.3))),
     }
     kinds = {"size": Quantity("µm", ""), "turn": Quantity("rad", "", domain=ANGLE)}
-    size, turn = compare_groups(columns, kinds, Factor.of("group", groups), Nesting(), QUICK)
+    size, turn = compare_ranks(columns, kinds, Factor.of("group", groups), Nesting(), QUICK)
     assert size.effect_size == pytest.approx(
         kruskal(*columns["size"].reshape(-1, 2).T).statistic / 59
     )

@@ -7,8 +7,10 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.files import naming
 from neuromorph.io.tables import read_own_csv, write_csv
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cluster_tables import assign_to_frozen, unstable_notes, write_clustering
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
-from neuromorph.pipeline.cohort_tables import read_included, write_clustering
+from neuromorph.pipeline.cohort_tables import read_included
+from neuromorph.pipeline.frozen import frozen_result
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_COHORT
 from neuromorph.pipeline.soma.soma_network import SOMA_NETWORK
 from neuromorph.verdict import Outcome
@@ -16,11 +18,16 @@ from neuromorph.workers.task import Task
 
 
 def _plan(inputs: Inputs) -> Task:
+    table, decisions = SOMA_COHORT.table(inputs), SOMA_COHORT.decisions(inputs)
+    if frozen := frozen_result(inputs, "soma", "soma_clusters"):
+        return inputs.task(
+            assign_to_frozen, frozen=frozen, kind="soma", table=table, decisions=decisions
+        )
     return inputs.task(
         _cluster,
         arcs=inputs.require(SOMA_NETWORK, "arcs.csv"),
-        table=SOMA_COHORT.table(inputs),
-        decisions=SOMA_COHORT.decisions(inputs),
+        table=table,
+        decisions=decisions,
     )
 
 
@@ -39,7 +46,7 @@ def _cluster(
     ]
     with naming(table):
         clustering = cluster_somas(somas.numbers, network, parameters, somas.ids)
-    values = write_clustering(out, clustering, parameters.soma_clusters.keep_k)
+    values = write_clustering(out, clustering, somas, parameters.soma_clusters.keep_k)
     stability = soma_stability(clustering, parameters.soma_clusters)
     ks = stability.chosen_ks
     same_k = {"same_k_share": ks.count(clustering.model.k) / len(ks) if ks else None}
@@ -50,16 +57,18 @@ def _cluster(
     )
     write_csv(out / "stability.csv", rows)
     save_figure(bic_curve(clustering.selection), out / "bic")
-    return Outcome(values={**values, **same_k}, notes=clustering.notes)
+    unstable = unstable_notes("soma", range(1, clustering.model.k + 1), stability.jaccard)
+    return Outcome(values={**values, **same_k}, notes=[*clustering.notes, *unstable])
 
 
 SOMA_CLUSTERS = Stage(
     name="soma_clusters",
     group="soma_models",
     description="A mixture of those networks: the choice of K, each soma's cluster, and the model.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(*SOMA_COHORT.stages, SOMA_NETWORK),
     parameters=("soma_clusters",),
+    reads_curated=True,
     files=(*CLUSTERING_FILES, "stability.csv", "bic.svg", "bic.png"),
 )

@@ -8,6 +8,7 @@ from neuromorph.io.files import naming
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort_tables import read_included
+from neuromorph.pipeline.frozen import unless_frozen
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
@@ -60,8 +61,9 @@ SOMA_NETWORK = Stage(
     group="soma_models",
     description="The spatial Bayesian network over the somas' sections, with its arcs' strengths.",
     version=2,
-    plan=_plan,
+    plan=unless_frozen("soma", "soma_network", _plan),
     upstream=SOMA_COHORT.stages,
     parameters=("soma_network", "soma_clusters"),
+    reads_curated=True,
     files=("arcs.csv", "all_arcs.csv", "network.graphml", "network.svg", "network.png"),
 )

@@ -13,8 +13,10 @@ from neuromorph.io.factors import dendrites_of
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_columns, write_csv
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cluster_tables import LEAST_JACCARD, unstable_notes
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
 from neuromorph.pipeline.cohort_tables import read_assigned
+from neuromorph.pipeline.frozen import unless_frozen
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.quantity import MEMBERSHIP_LEVELS
@@ -67,7 +69,8 @@ def _analyse(
         if pair.separate is None
     )
     note = f"too few spines to test for a gap between clusters {untested}"
-    return Outcome(values=values, notes=[note] if untested else [])
+    unstable = unstable_notes("spine", found.clusters, found.jaccard)
+    return Outcome(values=values, notes=[note, *unstable] if untested else unstable)
 
 
 def _write(out: Path, found: "Separation", ids: list[str], labels: list[str]) -> dict[str, object]:
@@ -91,16 +94,18 @@ def _write(out: Path, found: "Separation", ids: list[str], labels: list[str]) ->
     write_columns(out / "spine_scaling.csv", {"id": ids, "cluster": labels, **places})
     values = {"verdict": found.verdict, "clusters": len(found.clusters), "modes": found.modes}
     write_csv(out / "separation.csv", [values])
-    return {**values, "least_jaccard": float(found.jaccard.min())}
+    unstable = int((found.jaccard < LEAST_JACCARD).sum())
+    return {**values, "least_jaccard": float(found.jaccard.min()), "unstable_clusters": unstable}
 
 
 SPINE_ANALYSES = Stage(
     name="spine_analyses",
     group="spine_models",
     description="Membership, overlap, scaling and stability: separate clusters, or a continuum?",
-    version=2,
-    plan=_plan,
+    version=3,
+    plan=unless_frozen("spine", "spine_analyses", _plan),
     upstream=(*SPINE_COHORT.stages, SPINE_CLUSTERS),
     parameters=("spine_clusters", "tests"),
+    reads_curated=True,
     files=for_each_k(*(f"{name}.csv" for name in _TABLES), "scaling.svg", "scaling.png"),
 )

@@ -7,18 +7,25 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cluster_tables import assign_to_frozen, write_clustering
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
-from neuromorph.pipeline.cohort_tables import read_included, write_clustering
+from neuromorph.pipeline.cohort_tables import read_included
+from neuromorph.pipeline.frozen import frozen_result
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
 
 def _plan(inputs: Inputs) -> Task:
+    table, decisions = SPINE_COHORT.table(inputs), SPINE_COHORT.decisions(inputs)
+    if frozen := frozen_result(inputs, "spine", "spine_clusters"):
+        return inputs.task(
+            assign_to_frozen, frozen=frozen, kind="spine", table=table, decisions=decisions
+        )
     return inputs.task(
         _cluster,
-        table=SPINE_COHORT.table(inputs),
-        decisions=SPINE_COHORT.decisions(inputs),
+        table=table,
+        decisions=decisions,
         notes=SPINE_COHORT.notes(inputs),
         plot=not inputs.standalone,  # Importing matplotlib would be a good part of its time.
     )
@@ -38,7 +45,7 @@ def _cluster(
     spines = read_included(table, "spine", decisions)
     with naming(table):
         clustering = cluster_spines(spines.numbers, parameters, spines.ids)
-    values = write_clustering(out, clustering, parameters.spine_clusters.keep_k)
+    values = write_clustering(out, clustering, spines, parameters.spine_clusters.keep_k)
     write_csv(out / "families.csv", clustering.families, ("covariance", "k", "bic"))
     if plot:
         from neuromorph.report.figures.models import bic_curve
@@ -46,7 +53,7 @@ def _cluster(
 
         save_figure(bic_curve(clustering.selection), out / "bic")
     return Outcome(
-        values={**values, "covariance": clustering.model.covariance},
+        values={**values, "covariance": clustering.model.family},
         notes=[*notes, *spines.notes, *clustering.notes],
     )
 
@@ -54,10 +61,11 @@ def _cluster(
 SPINE_CLUSTERS = Stage(
     name="spine_clusters",
     group="spine_models",
-    description="A Gaussian mixture of the spines: the choice of K, their clusters, the model.",
-    version=2,
+    description="A mixture fitted to the spines: the choice of K, their clusters, the model.",
+    version=3,
     plan=_plan,
     upstream=SPINE_COHORT.stages,
     parameters=("spine_clusters",),
+    reads_curated=True,
     files=(*CLUSTERING_FILES, "families.csv", "bic.svg", "bic.png"),
 )

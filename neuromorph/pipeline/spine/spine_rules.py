@@ -10,6 +10,7 @@ from neuromorph.io.tables import write_records
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
 from neuromorph.pipeline.cohort_tables import read_assigned
+from neuromorph.pipeline.frozen import unless_frozen
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
@@ -54,9 +55,10 @@ SPINE_RULES = Stage(
     name="spine_rules",
     group="spine_models",
     description="A few rules that describe each cluster, scored on dendrites that they never saw.",
-    version=1,
-    plan=_plan,
+    version=2,
+    plan=unless_frozen("spine", "spine_rules", _plan),
     upstream=(*SPINE_COHORT.stages, SPINE_CLUSTERS),
     parameters=("rules",),
+    reads_curated=True,
     files=for_each_k("rules.csv"),
 )

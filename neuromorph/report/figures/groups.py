@@ -60,7 +60,16 @@ def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str
         breaks = np.flatnonzero(np.diff(owners)) + 1
         axes.plot(*np.insert([places, means], breaks, np.nan, axis=1), color=GREY, lw=0.6)
         colours = [cluster_colour(1 + round(place) * bool(term.levels)) for place in places]
-        axes.scatter(places, means, s=24, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
+        axes.scatter(
+            places,
+            means,
+            s=24,
+            c=colours,
+            edgecolors="black",
+            linewidths=0.5,
+            zorder=3,
+            clip_on=False,
+        )
     if term.levels:
         axes.set_xticks(range(len(term.levels)), [textwrap.fill(name, 12) for name in term.levels])
         axes.set_xlim(-0.6, len(term.levels) - 0.4)
