@@ -18,6 +18,8 @@ from .sensor import arrival_sensor
 from .steps import JOB, stage_asset
 from .user_assets import USER_JOB, OwnWork, load_user_definitions
 
+_WARNINGS_ONLY = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}
+
 
 def build_definitions(source: DatasetResource | Run) -> dg.Definitions:
     """Definitions for a dataset, with those of its ``definitions.py``.
@@ -64,5 +66,6 @@ def _job(
         selection,
         description=description,
         executor_def=dg.in_process_executor,
-        config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}},  # The UI has it all.
+        # The UI has the whole log. A job with settings cannot be run in part, as the user's is.
+        config=_WARNINGS_ONLY if name == JOB else None,
     )

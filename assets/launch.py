@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import replace
-from typing import Any
 
 import dagster as dg
 
@@ -20,6 +19,8 @@ from .runs import process_tag
 from .steps import JOB
 from .user_assets import USER_JOB, OwnWork, user_modules
 
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
 
 def execute(run: Run) -> tuple[dict[str, str], list[str]]:
     """Update our assets, and then the user's that are due.
@@ -32,17 +33,12 @@ def execute(run: Run) -> tuple[dict[str, str], list[str]]:
             definitions = build_definitions(run)
         with open_instance(run.dataset) as instance, held_open(run.dataset):
             job = definitions.resolve_job_def(JOB)
-            job.execute_in_process(_quiet(), instance=instance, tags=process_tag())
+            job.execute_in_process(_QUIET, instance=instance, tags=process_tag())
             with _as_user_code(run):
                 failed = _execute_user_assets(run, definitions, instance)
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
     return failed, user_modules(run.dataset)
-
-
-def _quiet() -> dict[str, Any]:
-    """A new one for each run, since Dagster writes the job's steps into it."""
-    return {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 @contextmanager
@@ -68,9 +64,7 @@ def _execute_user_assets(
         asset_selection=set(due), asset_check_selection=set(own.all_checks(due))
     )
     try:
-        result = job.execute_in_process(
-            _quiet(), instance, raise_on_error=False, tags=process_tag()
-        )
+        result = job.execute_in_process(_QUIET, instance, raise_on_error=False, tags=process_tag())
     except dg.DagsterInvalidConfigError as error:
         raise NeuromorphError(f"{DEFINITIONS}: {error}") from error
     for event in result.get_asset_materialization_events():

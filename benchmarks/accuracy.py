@@ -125,7 +125,7 @@ def models() -> None:
     show("rules; mean F1", f"{len(rules)}; {mean_f1(rules, 6):.2f}")
     clustering = nm.cluster_spines(table)
     for cluster, real in table.groupby(clustering.assignments()[0]):
-        shapes = list(nm.simulate(clustering.model, 200, cluster=cluster))
+        shapes = list(nm.simulate(clustering.model, 300, cluster=cluster))
         found = pd.DataFrame(
             nm.measure_spine(s.mesh, insertion_point=[0, 0, 0]).descriptors for s in shapes
         )

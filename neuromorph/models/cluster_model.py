@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
@@ -36,7 +36,7 @@ class ClusterModel:
     arcs: Mapping[int, Mask] = field(default_factory=dict)
     """By K, those that were learned: ``[i, j]`` runs from column i to column j."""
     bulk_quantiles: Mapping[int, Floats] = field(default_factory=dict)
-    """By K, (k, q): each cluster's ``bulk`` at evenly spaced quantiles."""
+    """By K, (k, m, q): each cluster's ``bulk`` at evenly spaced quantiles."""
     poor_fit: float = -np.inf
     """The log density, at the chosen K, below which a new item is unlike the fitted ones."""
 
@@ -81,35 +81,43 @@ class ClusterModel:
 
     @property
     def bulk(self) -> Floats:
-        """Weights (d,) that sum scores into a measure of size: the volume, or else the heights."""
-        named = re.compile("V" if "V" in self.columns else r"height\d+|r_h\d+")
-        return np.array([bool(named.fullmatch(name)) for name in self.columns], float)
+        """Weights (m, d) that sum scores into sizes: for a spine, its volume and its length."""
+
+        def named(pattern: str) -> Floats:
+            return np.array([bool(re.fullmatch(pattern, name)) for name in self.columns], float)
+
+        if "V" not in self.columns:
+            return named(r"height\d+|r_h\d+")[None]
+        less, more = self.scaling.backward(np.outer([-1, 1], np.ones(len(self.columns))))
+        return np.array([named("V"), named(r"h_\d") * (more - less)])
 
     def draws(
         self,
         cluster: int,
         sizes: Mask,
-        quantile: float,
+        quantiles: Floats,
         spreads: Floats,
         rng: np.random.Generator,
         k: int | None = None,
     ) -> Floats:
         """Random descriptors (n, d) from a cluster, which all share one draw of the ``sizes``.
 
-        That draw lies at this ``quantile`` of the cluster's ``bulk``.
+        That draw lies at these ``quantiles`` of each ``bulk``, given those before it.
         The rest stray from what those sizes predict by ``spreads`` (n,) times the usual.
         """
         k, bulk = k or self.k, self.bulk
         mixture = replace(self.mixture(k), covariances=self.draw_covariances[k])
         mean, covariance = mixture.means[cluster - 1], mixture.covariances[cluster - 1]
         scores = mixture.sample(np.full(len(spreads), cluster - 1), rng)
-        # Matheron's rule turns free draws into draws conditional on given values.
-        variance = bulk @ covariance @ bulk
-        wanted = bulk @ mean + ndtri(quantile) * np.sqrt(variance)
+        among = bulk @ covariance @ bulk.T
+        offsets = np.linalg.cholesky(among) @ ndtri(quantiles)
+        wanted = bulk @ mean + offsets
         if k in self.bulk_quantiles:  # Sizes are skewed, even as logarithms.
             seen = self.bulk_quantiles[k][cluster - 1]
-            wanted = np.interp(quantile, np.linspace(0, 1, len(seen)), seen)
-        first = scores[0] + covariance @ bulk * (wanted - bulk @ scores[0]) / variance
+            ranks = ndtr(offsets / np.sqrt(among.diagonal()))
+            wanted = np.array(list(map(np.quantile, seen, ranks)))
+        # Matheron's rule turns a free draw into one that is conditional on given values.
+        first = scores[0] + covariance @ bulk.T @ np.linalg.solve(among, wanted - bulk @ scores[0])
         slopes = _slopes(covariance, sizes)
         predicted = mean + (first - mean)[sizes] @ slopes
         strays = scores - mean - (scores - mean)[:, sizes] @ slopes

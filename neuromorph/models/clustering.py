@@ -131,10 +131,10 @@ def _by_size(gaussians: Gaussians, scores: Floats, sizes: Floats) -> Gaussians:
 
 
 def _quantiles(gaussians: Gaussians, scores: Floats, bulk: Floats) -> Floats:
-    levels, sums = np.linspace(0, 1, _QUANTILES), scores @ bulk
+    levels, sums = np.linspace(0, 1, _QUANTILES), scores @ bulk.T
     return np.array(
         [
-            np.quantile(sums, levels, weights=shares * (shares > 1e-3), method="inverted_cdf")
+            np.quantile(sums, levels, 0, weights=shares * (shares > 1e-3), method="inverted_cdf").T
             for shares in gaussians.expect(scores)[0]
         ]
     )

@@ -20,7 +20,8 @@ from neuromorph.simulation.surfaces import (
 _MAX_SIZES = 60
 # Of all but the sizes, from one try to the next. A cluster's mean shape is its smoothest.
 _SPREADS = {"soma": np.linspace(1, 0, 11), "spine": np.ones(1)}
-_GOLDEN_STEP = 0.6180339887498949
+# Steps that fill a line, or a square, evenly however many are taken (Roberts's sequences).
+_STEPS = {"soma": np.array([0.6180339887498949]), "spine": np.array([0.7548776662, 0.5698402910])}
 _TRIAL_DRAWS, _LEAST_REBUILT = 100, 0.6
 
 
@@ -52,20 +53,21 @@ def simulate(
     if model.kind == "spine":
         for source in [cluster] if cluster else range(1, len(weights) + 1):
             _check_rings_suffice(model, source, k)
-    quantiles = np.random.default_rng(seed).random(len(weights))
+    step = _STEPS[model.kind]
+    quantiles = np.random.default_rng(seed).random((len(weights), len(step)))
     for number in range(count):
         rng = np.random.default_rng([seed, cluster or 0, number])
         # The cluster is drawn once, so that one with many rejections keeps its share.
         source = cluster or 1 + int(rng.choice(len(weights), p=weights))
         # Sizes step evenly through their range, so that even a few shapes have the right median.
-        quantiles[source - 1] = (quantiles[source - 1] + _GOLDEN_STEP) % 1
+        quantiles[source - 1] = (quantiles[source - 1] + step) % 1
         yield _one_shape(model, source, quantiles[source - 1], rng, k)
 
 
 def _check_rings_suffice(model: ClusterModel, cluster: int, k: int | None) -> None:
     """Where most draws fail, the few that pass are unlike the cluster."""
     rng = np.random.default_rng(0)
-    quantiles = (np.arange(_TRIAL_DRAWS) + 0.5) / _TRIAL_DRAWS
+    quantiles = (0.5 + np.arange(_TRIAL_DRAWS)[:, None] * _STEPS["spine"]) % 1
     share = np.mean([next(_tries(model, cluster, q, rng, k)) is not None for q in quantiles])
     if share < _LEAST_REBUILT:
         raise NotEnoughDataError(
@@ -76,17 +78,19 @@ def _check_rings_suffice(model: ClusterModel, cluster: int, k: int | None) -> No
 
 
 def _one_shape(
-    model: ClusterModel, cluster: int, quantile: float, rng: np.random.Generator, k: int | None
+    model: ClusterModel, cluster: int, quantiles: Floats, rng: np.random.Generator, k: int | None
 ) -> SimulatedShape:
     """Squat shapes fold over more often, so a rejected draw keeps its size and redraws the rest."""
     rejected = 0
     for attempt in range(_MAX_SIZES):
-        for surface in _tries(model, cluster, quantile, rng, k):
+        for surface in _tries(model, cluster, quantiles, rng, k):
             if surface:
                 return SimulatedShape(surface[0], cluster, surface[1], rejected)
             rejected += 1
-        if attempt > _MAX_SIZES / 4:
-            quantile = (quantile + rng.random()) / 2
+        size, fresh = quantiles[0], rng.random(len(quantiles))
+        quantiles = np.array(
+            [(size + fresh[0]) / 2 if attempt > _MAX_SIZES / 4 else size, *fresh[1:]]
+        )
     raise NotEnoughDataError(
         f"cluster {cluster} is not simulated: {rejected:,} draws were all impossible shapes. "
         "Check that the table holds the published descriptors, and fit without --linear"
@@ -94,7 +98,7 @@ def _one_shape(
 
 
 def _tries(
-    model: ClusterModel, cluster: int, quantile: float, rng: np.random.Generator, k: int | None
+    model: ClusterModel, cluster: int, quantiles: Floats, rng: np.random.Generator, k: int | None
 ) -> Iterator[tuple[Trimesh, Descriptors] | None]:
     """Draws that share their sizes, each as a surface unless it is rejected."""
     held = np.array([bool(SIZES.fullmatch(name)) for name in model.columns])
@@ -102,7 +106,7 @@ def _tries(
     def named(row: Floats) -> dict[str, float]:
         return dict(zip(model.columns, row.tolist(), strict=True))
 
-    for row in model.draws(cluster, held, quantile, _SPREADS[model.kind], rng, k):
+    for row in model.draws(cluster, held, quantiles, _SPREADS[model.kind], rng, k):
         drawn = named(row)
         if model.kind == "soma":
             yield soma_surface(drawn)

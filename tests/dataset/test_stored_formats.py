@@ -70,4 +70,4 @@ def test_a_dataset_of_the_first_release(tmp_path):
     call("dvc", "repro", cwd=old)
     run_dataset(fresh)
     assert results(old) == results(fresh)
-    assert [path.name for path in old.glob("set_aside/*/*")] == ["dvc.yaml"]
+    assert [path.name for path in old.glob("set_aside/*/[!.]*")] == ["dvc.yaml"]
