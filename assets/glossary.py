@@ -66,6 +66,7 @@ _MEANINGS = {
         "strength": "share of the bootstrap searches that found the arc",
         "direction": "share of those in which it pointed this way",
         "probability": "the item's probability of being in that cluster",
+        "poor_fit": "whether it is unlike the items that the frozen model was fitted on",
         "p_pooled": "p of the χ² test that takes all items as independent",
         "p_nested": "p of the test that respects nesting",
         "p_adjusted": "that p after correction; it gives the verdict",

@@ -16,6 +16,15 @@ KS = range(2, 11)
 ONE_START = ("--k", "2-10", "--covariance", "full", "--restarts", 1, "--linear")
 
 
+def write_spines(path: Path, table: pd.DataFrame, count: int) -> None:
+    """Real rows with a little noise, a hundred to each dendrite."""
+    rng = np.random.default_rng(0)
+    drawn = rng.choice(table.to_numpy(), count) * rng.normal(1, 0.02, (count, table.shape[1]))
+    drawn.clip(table.min().to_numpy(), table.max().to_numpy(), out=drawn)
+    ids = pd.Index([f"d{number // 100}/{number}" for number in range(count)], name="id")
+    pd.DataFrame(drawn, ids, table.columns).to_csv(path, float_format="%.7g")
+
+
 def main(work: Path, sizes: list[int]) -> None:
     """One k-means start from the same seed, and the same tolerance."""
     path = public_data() / "human_spine_table/descriptors.csv"
@@ -35,13 +44,10 @@ def main(work: Path, sizes: list[int]) -> None:
         neuromorph("spine", "cluster", path, "-o", work, *ONE_START).seconds for _ in range(2)
     )
     show("  the whole command", f"{command:.1f} s: {theirs / command:.1f}×", "≥ 4×")
-    rng = np.random.default_rng(0)
+    default = neuromorph("spine", "cluster", path, "-o", work)
+    show("The command with its defaults", f"{default.seconds:.1f} s")
     for count in sizes:
-        drawn = rng.choice(table.to_numpy(), count) * rng.normal(1, 0.02, (count, table.shape[1]))
-        header = ",".join(["id", *table.columns])
-        numbered = np.column_stack([np.arange(count), drawn])
-        np.savetxt(work / "t.csv", numbered, "%.7g", ",", header=header, comments="")
-        del drawn, numbered
+        write_spines(work / "t.csv", table, count)
         cost = neuromorph("spine", "cluster", work / "t.csv", "-o", work, *ONE_START)
         show(
             f"{count:,} spines", f"{cost.seconds:.0f} s, {cost.megabytes:.0f} MB", "linear, ≤ 4 GB"

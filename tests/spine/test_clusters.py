@@ -54,7 +54,7 @@ def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
     assert distances == pytest.approx([pair.bhattacharyya for pair in found.pairs])
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_the_search_beats_mclust(published, seed):
     parameters = nm.Parameters(spine_clusters={"linear": True, "covariance": "full", "seed": seed})
     assert (
