@@ -29,7 +29,7 @@ _MEANINGS = {
         "verdict": "the conclusion, in words",
         "relabelled": "what was relabelled at random in the nested test",
         "measure": "what is compared",
-        "level": "the factor's level, or +1 for one more of a numeric factor",
+        "level": "the factor's level, or per unit of a numeric factor",
         "reference": "the level that it is compared with",
         "replicate": "what the test counts as independent",
         "paired": "whether the factor varies within those",

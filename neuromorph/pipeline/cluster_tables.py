@@ -80,8 +80,8 @@ def poor_fit_notes(kind: str, ids: Sequence[str], poor: Sequence[bool]) -> list[
 
     named = some_of(item for item, is_poor in zip(ids, poor, strict=True) if is_poor)
     counts = f"{sum(poor):,} of {len(ids):,} {kind}s"
-    chance = f"as {FLAGGED_SHARE:.0%} would by chance"
-    return [f"{counts} fit the model poorly, {chance}: {named}"] if named else []
+    chance = f"of like ones, about {FLAGGED_SHARE:.0%} would"
+    return [f"{counts} fit the model poorly ({chance}): {named}"] if named else []
 
 
 def unstable_notes(kind: str, clusters: Sequence[object], jaccard: Floats) -> list[str]:

@@ -66,7 +66,7 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
     if study["densities"] and (not wanted or "density" in wanted):
         tables.append(_dendrites(study["densities"], by_dendrite, tables[0]))
     if not (tables := [items for items in tables if items.measures]):
-        raise NotEnoughDataError(f"{path.name} has no plain measure to compare")
+        raise NotEnoughDataError(f"{path.name} has no plain measure, such as volume. Name another")
     return tables, notes + [note for items in tables[:1] for note in _gaps(items)]
 
 
@@ -127,7 +127,7 @@ def _dendrites(path: Path, metadata: Path | None, spines: Items) -> Items:
 
 def _gaps(items: Items) -> list[str]:
     return [
-        f"{gaps:,} {items.noun}s have no {name}, so they are taken to share one"
+        f"{gaps:,} {items.noun}s have no {name}, so those with a group are taken to share one"
         for name, labels in items.labels.items()
         if (gaps := labels.count(""))
     ]

@@ -165,6 +165,10 @@ class _Layout:
         self._replicate = next(iter(nesting), items.noun)
         self._units = next(iter(nesting.values()), np.arange(len(design)))
         self._paired = all(_varies_within(term, self._units) for term in terms)
+        if self._paired and nesting:
+            names = np.array(items.labels[self._replicate], object)[kept]
+            pairing = _pairing(terms[0], self._units, names, self._replicate)
+            self._caveat = "; ".join(filter(None, [self._caveat, pairing]))
         self._design, self._to_basis = _basis(design)
         # A level that has one item in each group, or the groups of the next one, adds nothing.
         counts = [len(design), *(codes.max() + 1 for codes in reversed(nesting.values()))]
@@ -230,9 +234,23 @@ class _Layout:
 
 
 def _varies_within(term: Term, groups: Ints) -> bool:
+    return bool(_differs_from_its_group(term, groups).any())
+
+
+def _differs_from_its_group(term: Term, groups: Ints) -> Mask:
     one_of_each = np.empty(groups.max() + 1)
     one_of_each[groups] = term.values
-    return bool((one_of_each[groups] != term.values).any())
+    return np.asarray(one_of_each[groups] != term.values)
+
+
+def _pairing(term: Term, groups: Ints, names: np.ndarray, replicate: str) -> str:
+    """A mistyped level, or animals numbered afresh in each group, look like a paired design."""
+    differs, count = _differs_from_its_group(term, groups), groups.max() + 1
+    units = f"{count} {_PLAIN.get(replicate, replicate)}s"
+    if (mixed := len(np.unique(groups[differs]))) > count / 2:
+        return f"paired within {units}"
+    named = some_of(sorted(set(names[differs])))
+    return f"check {named}: {term.name} varies within only {mixed} of {units}"
 
 
 def _basis(design: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """From tables of spines, dendrites or somas to the comparisons of their groups."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ from neuromorph.arrays import Floats, Ints
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.parameters import Parameters
 from neuromorph.quantity import TEXT, Quantity
-from neuromorph.stats.factors import Column, as_columns, is_numeric
+from neuromorph.stats.factors import Column, Factor, as_columns, is_numeric
 from neuromorph.stats.groups import GroupComparisons, Items, Measure, compare_items
 from neuromorph.stats.nesting import codes_of
 
 _CLASS = "shape_class"
+_SIZES = re.compile(r"(.*_)?(length|area|volume|diameter)|density.*")
 
 
 def compare_groups(
@@ -44,16 +46,20 @@ def measures_of(
         if is_numeric(table[name]):
             values = np.asarray(table[name], float)
             units = quantities[name].units if name in quantities else ""
+            if _SIZES.fullmatch(name) and (negatives := np.count_nonzero(values < 0)):
+                raise NeuromorphError(
+                    f"{name} is negative in {negatives:,} of the rows. Correct or empty those cells"
+                )
             exposure = _lengths(table, values) if name.startswith("density") else None
             if np.isfinite(values).any():
                 measures.append(
                     Measure(name, values, "" if units in (TEXT, "1") else units, exposure=exposure)
                 )
         elif name == _CLASS:
-            classes = np.array([cell.lower() for cell in table[name]])
-            for level in np.unique(classes[classes != ""]).tolist():
-                shares = np.where(classes == "", np.nan, classes == level)
-                measures.append(Measure(f"share_{level}", shares, is_share=True))
+            classes = Factor.of(name, table[name])
+            for code, level in enumerate(classes.levels):
+                shares = np.where(classes.codes < 0, np.nan, classes.codes == code)
+                measures.append(Measure(f"share_{level.lower()}", shares, is_share=True))
         else:
             raise NeuromorphError(f"the measure {name} is not numbers. Correct it, or name others")
     return measures

@@ -100,7 +100,8 @@ def main_effect(term: Term) -> tuple[Floats, list[Contrast]]:
     if not term.levels:
         spread, everything = term.values.std() or 1.0, np.ones(len(term.values), bool)
         design = np.column_stack([everything, (term.values - term.values.mean()) / spread])
-        slope = Contrast(term.name, "+1", "", np.array([0, 1 / spread]), everything, everything)
+        weights = np.array([0, 1 / spread])
+        slope = Contrast(term.name, "per unit", "", weights, everything, everything)
         return design, [slope] if np.ptp(term.values) else []
     present = term.present
     members, each = term.values == np.array(present)[:, None], np.eye(len(present))

@@ -115,9 +115,8 @@ def test_model_assign_and_simulate_somas(run, data, tmp_path):
     )
     assert list(pd.read_csv(tmp_path / "m/selection.csv").k) == [1, 2, 3]
     run("soma", "assign", "m", folder / "descriptors.csv", "-o", "again")
-    assert (tmp_path / "again/assignments.csv").read_text() == (
-        tmp_path / "m/assignments.csv"
-    ).read_text()
+    again, fitted = (pd.read_csv(tmp_path / name / "assignments.csv") for name in ("again", "m"))
+    assert again.drop(columns="poor_fit").equals(fitted) and not again.poor_fit.any()
     assert "rejected" in run("soma", "simulate", "m", "-n", 3, "-o", "s")
     assert len(list(tmp_path.glob("s/*.ply"))) == 3
     assert "model of somas" in run("spine", "simulate", "m", "-o", "s", code=2)

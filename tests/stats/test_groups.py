@@ -84,13 +84,13 @@ def test_levels_slopes_interactions_and_free_text():
         table, reference={"Dose": "None"}, interactions=[("genotype", "sex")]
     ).set_index(["factor", "level"])
     planted = {
-        ("depth", "+1"): 1.01,
+        ("depth", "per unit"): 1.01,
         ("genotype:sex", "ko:m"): 2,
         ("genotype where sex is f", "ko"): 1,
         ("genotype where sex is m", "ko"): 2,
     }
     assert all(found.low[key] < ratio < found.high[key] for key, ratio in planted.items())
-    assert found.high["genotype:sex", "ko:m"] < 3 and found.high["depth", "+1"] < 1.011
+    assert found.high["genotype:sex", "ko:m"] < 3 and found.high["depth", "per unit"] < 1.011
     assert list(found.reference["dose"]) == ["none"] * 2 and "comment" not in found.index
     with pytest.raises(nm.NeuromorphError, match="no column diet"):
         compared(table, factors=["diet"])
@@ -125,3 +125,21 @@ def test_spine_groups(run, tmp_path):
     animals = pd.read_csv(tmp_path / "out/individual_means.csv", index_col="id")
     assert animals.length["m5"] == pytest.approx(table.length[table.individual == "m5"].mean())
     assert len(pd.read_csv(tmp_path / "out/dendrite_means.csv")) == len(dendrites)
+
+
+def test_a_design_that_looks_paired_says_so_and_a_negative_size_is_refused():
+    dendrite = np.arange(240) // 10
+    animal, genotype = dendrite // 4, np.where(dendrite < 12, "wt", "ko")
+    lengths = {"length": np.random.default_rng(0).lognormal(0, 0.3, 240)}
+
+    def verdict(animals, genotypes):
+        metadata = {"animal": animals, "dendrite": dendrite, "genotype": genotypes}
+        return nm.compare_groups(lengths, metadata).comparisons[0].verdict
+
+    assert ";" not in verdict(animal, genotype)
+    assert verdict(animal % 3, genotype).endswith("paired within 3 animals")
+    slip = verdict(animal, np.where(dendrite == 23, "wt", genotype))
+    assert slip.endswith("check 5: genotype varies within only 1 of 6 animals")
+    lengths["length"][0] = -1
+    with pytest.raises(nm.NeuromorphError, match="length is negative in 1 of"):
+        verdict(animal, genotype)

@@ -34,9 +34,8 @@ def groups_figure(
         axes.set_title(_headline(comparisons[measure.name]), fontsize=8)
     items, term, measure = each[0]
     unit = comparisons[measure.name][0].replicate.replace("individual", "animal")
-    figure.supxlabel(
-        f"{term.name}. Large dots: the mean of each {unit}. Grey: single {items.noun}s.", fontsize=9
-    )
+    grey = " or ".join(dict.fromkeys(f"{items.noun}s" for items, _, _ in each))
+    figure.supxlabel(f"{term.name}. Large dots: the mean of each {unit}. Grey: {grey}.", fontsize=9)
     return figure
 
 
@@ -82,4 +81,4 @@ def _headline(rows: Sequence[Comparison]) -> str:
     if not tested:
         return "not testable"
     least = min(row.p_adjusted for row in tested)
-    return f"{'least ' if len(tested) > 1 else ''}corrected p = {least:.2g}"
+    return f"{'smallest ' if len(tested) > 1 else ''}corrected p = {least:.2g}"
