@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 from igl.predicates import find_self_intersections
-from scipy.ndimage import convolve1d
 from trimesh import Trimesh
 from trimesh.graph import face_adjacency
 
@@ -63,8 +62,12 @@ def _upright(stack: RingStack) -> RingStack:
     The descriptors tie neither the rings' tilts to the skeleton nor its bends to each other, so
     as drawn they shear a short spine into a flake.
     """
-    headings = unit(convolve1d(stack.sections, np.ones(3), axis=0, mode="constant"))
-    sections = norms(stack.sections)[:, None] * headings
+    heights = norms(stack.sections)
+    middles = np.cumsum(heights) - heights / 2
+    # A tube cannot bend within its own radius.
+    reach = np.abs(stack.semi_axes).mean()
+    headings = unit(np.exp(-0.5 * ((middles[:, None] - middles) / reach) ** 2) @ stack.sections)
+    sections = heights[:, None] * headings
     normals = np.broadcast_to(unit(sections.sum(axis=0)), stack.normals.shape)
     x, y = perpendiculars(headings[0])
     turn = np.array([x, y, headings[0]]).T  # The first section lies along Z.
