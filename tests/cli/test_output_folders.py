@@ -97,7 +97,8 @@ def test_commands_share_a_folder_with_one_another_and_with_notes(run, table, tmp
     run(*table, "--keep", 2, "-o", "m")
     assert not (tmp_path / "m/k3").exists()
     run(*table, "-o", "m")
-    own = ["assignments.csv", "families.csv", "model.npz", "selection.csv"]
+    tables = ("assignments", "clusters", "families", "learned_arcs", "selection")
+    own = ["model.npz", *(f"{name}.csv" for name in tables)]
     assert names(tmp_path / "m") == sorted([*own, "k2/notes.txt", "new/assignments.csv"])
 
 
