@@ -13,6 +13,7 @@ from neuromorph.verdict import Outcome
 from neuromorph.workers.pool import Pool
 from neuromorph.workers.task import Task
 from tests.commands import call, wait_until
+from tests.dataset.sleeping_job import in_parts
 from tests.datasets import add_dendrite, sabotaged, set_parameter, small_dataset
 
 
@@ -30,12 +31,6 @@ def test_a_fault_on_one_spine_fails_it_alone(tmp_path, fault, cause):
     table = pd.read_csv(root / "data/derived/spine_descriptors/descriptors.csv")
     assert list(table.status) == ["ok", "failed", "ok"] and cause in table.reason[1]
     assert done.stderr == "" and nm.run_dataset(root).failed == {}
-
-
-def in_parts(_out, _parameters, *, seconds):
-    from neuromorph.workers.parts import isolated
-
-    return Outcome(values={name: isolated(name, time.sleep, s) for name, s in seconds.items()})
 
 
 def test_only_the_part_that_hangs_or_raises_is_given_up(tmp_path):
