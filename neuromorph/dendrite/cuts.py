@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from neuromorph.arrays import Floats, Ints
 from neuromorph.dendrite.protrusions import Protrusions, edge_graph
 from neuromorph.geometry.halfedges import HalfEdgeMesh
-from neuromorph.geometry.topology import group_labels, simple_loops
+from neuromorph.geometry.topology import faces_by_label, group_labels, simple_loops
 from neuromorph.geometry.vectors import norms
 from neuromorph.spine.flaws import BRANCHED
 
@@ -48,13 +48,9 @@ class Cut:
 def cut_out(vertices: Floats, faces: Ints, found: Protrusions) -> Iterator[Cut]:
     """One for each protrusion, or for each of its feet if it is spines that are fused."""
     owners = found.owners[faces].max(axis=1)
-    order = np.flatnonzero(owners >= 0)
-    order = order[np.argsort(owners[order], kind="stable")]
-    starts = np.flatnonzero(np.diff(owners[order])) + 1
-    for sources in np.split(order, starts) if len(order) else ():
+    for sources, used, own in faces_by_label(faces, owners, owners >= 0):
         number = owners[sources[0]]
-        used, own = np.unique(faces[sources], return_inverse=True)
-        own, heights = own.reshape(-1, 3), found.heights[used] - found.levels[number]
+        heights = found.heights[used] - found.levels[number]
         # A neighbour's vertex that shares a face is below this cut, however high it is.
         heights = np.where(found.owners[used] == number, heights.clip(min=1e-9), -np.abs(heights))
         whole = _clipped(vertices[used], own, heights, sources)

@@ -103,15 +103,11 @@ def is_spine(cut: Cut, stations: Stations, stretch: Stretch, rules: SpineSearchP
             return False
     if BRANCHED in cut.doubts and _passes_by(cut, rules):
         return False
-    if is_thick(cut, rules) and not stalk.has_head:
+    is_thick = np.median(stalk.diameters) > _ROUGH * rules.min_shaft_diameter
+    if is_thick and not stalk.has_head:
         bears_spines = BRANCHED in cut.doubts
         return bears_spines or not (span > rules.min_branch_length or stalk.is_cut_off)
     return True
-
-
-def is_thick(cut: Cut, rules: SpineSearchParameters) -> bool:
-    """Whether most of it is as thick as a dendrite."""
-    return bool(np.median(Stalk(cut).diameters) > _ROUGH * rules.min_shaft_diameter)
 
 
 def may_be_a_branch(cut: Cut, rules: SpineSearchParameters) -> bool:

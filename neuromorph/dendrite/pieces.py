@@ -11,6 +11,7 @@ from neuromorph.dendrite.cuts import Cut
 from neuromorph.dendrite.impostors import Stalk, plane_area
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.rays import RayCaster, spread_directions
+from neuromorph.geometry.topology import faces_by_label
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineSearchParameters
 
@@ -30,13 +31,8 @@ class Piece:
 
 def split_pieces(vertices: Floats, faces: Ints, labels: Ints, chosen: Mask) -> Iterator[Piece]:
     """The ``chosen`` faces, by their ``labels``."""
-    order = np.flatnonzero(chosen)
-    order = order[np.argsort(labels[order], kind="stable")]
-    for sources in (
-        np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else ()
-    ):
-        used, own = np.unique(faces[sources], return_inverse=True)
-        yield Piece(HalfEdgeMesh.of(vertices[used], own.reshape(-1, 3)), sources)
+    for sources, used, own in faces_by_label(faces, labels, chosen):
+        yield Piece(HalfEdgeMesh.of(vertices[used], own), sources)
 
 
 def are_enclosed(vertices: Floats, faces: Ints, labels: Ints, caster: RayCaster) -> Mask:

@@ -1,6 +1,7 @@
 """How a mesh's faces hang together."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -32,6 +33,16 @@ def rim_edges(faces: Ints) -> Mask:
     rim = np.empty(len(keys), bool)
     rim[order] = ~(shared[:-1] | shared[1:])
     return rim
+
+
+def faces_by_label(faces: Ints, labels: Ints, chosen: Mask) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """For each label of the ``chosen`` faces: those faces, their vertices, and them renumbered."""
+    order = np.flatnonzero(chosen)
+    order = order[np.argsort(labels[order], kind="stable")]
+    starts = np.flatnonzero(np.diff(labels[order])) + 1
+    for sources in np.split(order, starts) if len(order) else ():
+        used, own = np.unique(faces[sources], return_inverse=True)
+        yield sources, used, own.reshape(-1, 3)
 
 
 def without_fins(vertices: Floats, faces: Ints) -> Ints:

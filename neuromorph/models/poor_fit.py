@@ -7,7 +7,7 @@ import numpy as np
 from neuromorph.arrays import Floats
 from neuromorph.errors import NotEnoughDataError
 from neuromorph.models.mixture import Mixture
-from neuromorph.models.search import SEARCH_ROWS
+from neuromorph.models.search import searchable
 
 FLAGGED_SHARE = 0.01
 _FOLDS = 5
@@ -18,7 +18,7 @@ def poor_fit_below(scores: Floats, mixture: Mixture) -> float:
 
     A model fits its own items better than new ones, so each is scored by a refit without it.
     """
-    scores = scores[:: 1 + len(scores) // (SEARCH_ROWS + 1)]
+    scores = scores[searchable(len(scores))]
     k, labels = mixture.n_components_, mixture.predict(scores)
     covariance = mixture.covariance if mixture.arcs_ is None else mixture.arcs_
     settings = {"n_components": k, "covariance": covariance, "restarts": 1, "max_iter": 0}

@@ -124,13 +124,9 @@ class Search:
         return StructuredFit(**vars(fit), structure=structure, rows=len(rows))
 
     def _from_memberships(
-        self,
-        rows: Floats,
-        memberships: Floats,
-        structure: Structure,
-        tolerance: float,
-        revise: bool = True,
+        self, memberships: Floats, structure: Structure, tolerance: float, revise: bool = True
     ) -> StructuredFit:
+        rows = self._sample
         free, sizes = maximise(rows, memberships, self._regular), memberships.sum(axis=1) + 1e-12
         if revise and isinstance(structure, LearnedGraph):
             structure = structure.revised(free.covariances, sizes)
@@ -142,7 +138,7 @@ class Search:
         rows, gain = self._sample, np.inf
         while isinstance(fit.structure, LearnedGraph) and gain > _WORTH_REVISING * len(rows):
             memberships = fit.gaussians.expect(rows)[0]
-            revised = self._from_memberships(rows, memberships, fit.structure, ROUGH_TOLERANCE)
+            revised = self._from_memberships(memberships, fit.structure, ROUGH_TOLERANCE)
             better = max(fit, revised, key=self._merit)
             fit, gain = better, (fit.bic - better.bic) / 2
         if self.tolerance >= ROUGH_TOLERANCE:
@@ -153,10 +149,8 @@ class Search:
         labels = self.starts[k] if k in self.starts else _k_means(self._sample, k, self.seed)
         memberships = _memberships(labels, k)
         if not isinstance(self.structure, LearnedGraph):
-            return self._from_memberships(self._sample, memberships, self.structure, 0.0)
-        return self._settled(
-            self._from_memberships(self._sample, memberships, self.structure, ROUGH_TOLERANCE)
-        )
+            return self._from_memberships(memberships, self.structure, 0.0)
+        return self._settled(self._from_memberships(memberships, self.structure, ROUGH_TOLERANCE))
 
     def _improved(self, best: Mapping[int, StructuredFit], attempt: int, k: int) -> StructuredFit:
         if k == 1:
@@ -169,7 +163,7 @@ class Search:
         else:
             labels = _k_means(self._sample, k, int(rng.integers(2**31)))
         trial = self._from_memberships(
-            self._sample, _memberships(labels, k), best[k].structure, ROUGH_TOLERANCE, revise=False
+            _memberships(labels, k), best[k].structure, ROUGH_TOLERANCE, revise=False
         )
         if self._merit(trial) <= self._merit(best[k]):
             return best[k]
@@ -196,6 +190,11 @@ class Search:
         """Labels without the smallest component, or the next smallest, and so on."""
         dropped = np.argsort(more.weights)[rank]
         return np.delete(more.log_joint(self._sample), dropped, axis=0).argmax(axis=0)
+
+
+def searchable(row_count: int) -> slice:
+    """Evenly spaced rows, few enough for a search to see them all."""
+    return slice(None, None, 1 + row_count // (SEARCH_ROWS + 1))
 
 
 def _memberships(labels: Ints, k: int) -> Floats:

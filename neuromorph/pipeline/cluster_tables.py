@@ -1,6 +1,6 @@
 """Write what comes of a clustering, whether it was fitted now or is frozen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neuromorph.arrays import Floats, Ints
+from neuromorph.dataset.stage import Inputs
 from neuromorph.errors import NotEnoughDataError, some_of
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_columns, write_csv, write_records
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cluster_measures import ClusterMeasure, describe_clusters
-from neuromorph.pipeline.cohort import ASSIGNMENTS, CLUSTERS, LEARNED_ARCS
+from neuromorph.pipeline.cohort import ASSIGNMENTS, CLUSTERS, LEARNED_ARCS, Cohort
 from neuromorph.pipeline.cohort_tables import Included, read_included
-from neuromorph.pipeline.frozen import thaw
+from neuromorph.pipeline.frozen import frozen_result, thaw
 from neuromorph.verdict import Outcome
+from neuromorph.workers.task import Task
 
 if TYPE_CHECKING:
     from neuromorph.models.cluster_model import ClusterModel
@@ -49,10 +51,26 @@ def write_clustering(
     }
 
 
-def assign_to_frozen(
+def assigning_if_frozen(cohort: Cohort, plan: Callable[[Inputs], Task]) -> Callable[[Inputs], Task]:
+    """The plan of a clustering stage, which fits nothing while its model is frozen."""
+
+    def planned(inputs: Inputs) -> Task:
+        if not (frozen := frozen_result(inputs, cohort.kind, f"{cohort.kind}_clusters")):
+            return plan(inputs)
+        return inputs.task(
+            _assign_to_frozen,
+            frozen=frozen,
+            kind=cohort.kind,
+            table=cohort.table(inputs),
+            decisions=cohort.decisions(inputs),
+        )
+
+    return planned
+
+
+def _assign_to_frozen(
     out: Path, _: Parameters, *, frozen: Path, kind: str, table: Path, decisions: Mapping[str, bool]
 ) -> Outcome:
-    """The job of a clustering stage whose model is frozen."""
     from neuromorph.io.models import load_model
 
     outcome = thaw(frozen, out)
@@ -60,18 +78,13 @@ def assign_to_frozen(
     if not rows.ids:
         raise NotEnoughDataError(f"no {kind} is ok, so there is none to assign")
     with naming(table):
-        poor = poor_fits(model, rows)
+        poor = model.fits_poorly(rows.numbers, rows.ids).tolist()
         _write_clusters(out, model, rows, outcome.values.get("kept_k", ()), poor)
     fitted_on = outcome.values["modelled"]
     values = {"modelled": len(rows.ids), "frozen_on": fitted_on, "poor_fits": sum(poor)}
     told = f"{kind}s: assigned to a model frozen on {fitted_on:,}. Its parameters have no effect"
     notes = [told, *outcome.notes, *rows.notes, *poor_fit_notes(kind, rows.ids, poor)]
     return replace(outcome, values={**outcome.values, **values}, notes=notes)
-
-
-def poor_fits(model: "ClusterModel", rows: Included) -> list[bool]:
-    """Whether each row is unlike those that the model was fitted on."""
-    return list(map(bool, model.fits_poorly(rows.numbers, rows.ids)))
 
 
 def poor_fit_notes(kind: str, ids: Sequence[str], poor: Sequence[bool]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Read the descriptors that enter a model, and write and read what comes of it."""
+"""Read the descriptors that enter a model, and the clusters that they were given."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -107,11 +107,16 @@ def included_rows(table: Table, decisions: Mapping[str, bool]) -> list[bool]:
     return list(map(is_included, statuses_of(table), map(decisions.get, table.ids), copies))
 
 
+def read_store(path: Path, kind: str) -> Table:
+    """Our own table of descriptors."""
+    store = open_store(path)
+    return as_table(store, quantities_of(kind, store.sizes.get("section", 0)))
+
+
 def read_descriptors(path: Path, kind: str) -> Table:
     """From our store, or from a table made elsewhere."""
     if path.is_dir() and path.suffix == ".zarr":
-        store = open_store(path)
-        return as_table(store, quantities_of(kind, store.sizes.get("section", 0)))
+        return read_store(path, kind)
 
     def numeric(header: list[str]) -> list[str]:
         names = {name.lower() for name in header}

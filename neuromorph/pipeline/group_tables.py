@@ -7,12 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from neuromorph.errors import NeuromorphError, NotEnoughDataError
-from neuromorph.io.descriptor_store import as_table, open_store
 from neuromorph.io.factors import DENDRITE_IDS, dendrites_of, filled, read_factors, read_typed
 from neuromorph.io.files import naming
 from neuromorph.io.tables import Table, read_table
 from neuromorph.parameters import GroupParameters
-from neuromorph.pipeline.cohort_tables import included_rows, quantities_of, with_our_verdicts
+from neuromorph.pipeline.cohort_tables import (
+    included_rows,
+    quantities_of,
+    read_store,
+    with_our_verdicts,
+)
 from neuromorph.pipeline.groups import Study
 from neuromorph.quantity import NOT_DESCRIBING, column_key, flat_columns
 from neuromorph.soma.columns import count_sections
@@ -72,8 +76,7 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
 
 def _read_measures(path: Path, kind: str) -> Table:
     if path.is_dir():
-        store = open_store(path)
-        return as_table(store, quantities_of(kind, store.sizes.get("section", 0)))
+        return read_store(path, kind)
     ours = [name for name in (*_PLAIN_MEASURES.get(kind, ()), "density") if name != "shape_class"]
     skipped = [
         name for name in flat_columns(quantities_of("spine")) if name.lower().startswith("b_r")

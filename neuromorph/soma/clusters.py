@@ -71,10 +71,10 @@ def _cluster(
     cohort: Cohort, network: Sequence[Arc], parameters: SomaClusterParameters
 ) -> Clustering:
     covariance = NETWORK if parameters.covariance == NETWORK else unroll(network, cohort)
-    return cluster_cohort("soma", cohort, ring_volumes(cohort), covariance, parameters)
+    return cluster_cohort("soma", cohort, _ring_volumes(cohort), covariance, parameters)
 
 
-def ring_volumes(cohort: Cohort) -> Floats:
+def _ring_volumes(cohort: Cohort) -> Floats:
     """A soma's volume, roughly: each ring as a slab."""
     heights, r_h, e = (
         np.array([cohort.column(column) for column in slice_columns(cohort)[name]])

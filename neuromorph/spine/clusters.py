@@ -9,7 +9,7 @@ from neuromorph.errors import NotEnoughDataError
 from neuromorph.models.clustering import Clustering, cluster_cohort, mixture_for
 from neuromorph.models.cohort import Cohort, Columns
 from neuromorph.models.covariances import FAMILIES, NETWORK
-from neuromorph.models.search import SEARCH_ROWS
+from neuromorph.models.search import searchable
 from neuromorph.parameters import Parameters, SpineClusterParameters
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
 
@@ -43,7 +43,7 @@ def _try_families(network: Clustering, settings: SpineClusterParameters) -> list
     A network can mimic each of them, so one that suits the data better has its clusters nearby.
     """
     model, values = network.model, network.cohort.values
-    values = values[:: 1 + len(values) // (SEARCH_ROWS + 1)]
+    values = values[searchable(len(values))]
     ks = [k for k in settings.ks if k in model.mixtures]
     starts = {k: model.assign_values(values, k)[0] - 1 for k in ks}
     scores, trials = model.scaling.forward(values), []

@@ -11,7 +11,7 @@ from neuromorph.models.clustering import mixture_for
 from neuromorph.models.cohort import Cohort, Columns
 from neuromorph.models.covariances import shrunk
 from neuromorph.models.em import Gaussians, maximise
-from neuromorph.models.search import SEARCH_ROWS
+from neuromorph.models.search import searchable
 from neuromorph.models.stability import cluster_stability
 from neuromorph.parameters import Parameters
 from neuromorph.spine.clusters import spine_cohort
@@ -73,7 +73,7 @@ def analyse_separation(
     verdict, modes = judge_separation(pairs, k)
     places = classical_scaling(distances)
 
-    some = slice(None, None, 1 + len(scores) // (SEARCH_ROWS + 1))
+    some = searchable(len(scores))
     mixture = mixture_for(covariance, settings).set_params(n_components=k)
     stability = cluster_stability(
         scores[some], labels.codes[some], k, groups[some], mixture, settings.stability_resamples

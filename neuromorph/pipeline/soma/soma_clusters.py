@@ -7,10 +7,9 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.files import naming
 from neuromorph.io.tables import read_own_csv, write_csv
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.cluster_tables import assign_to_frozen, unstable_notes, write_clustering
+from neuromorph.pipeline.cluster_tables import assigning_if_frozen, unstable_notes, write_clustering
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
 from neuromorph.pipeline.cohort_tables import read_included
-from neuromorph.pipeline.frozen import frozen_result
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_COHORT
 from neuromorph.pipeline.soma.soma_network import SOMA_NETWORK
 from neuromorph.verdict import Outcome
@@ -18,16 +17,11 @@ from neuromorph.workers.task import Task
 
 
 def _plan(inputs: Inputs) -> Task:
-    table, decisions = SOMA_COHORT.table(inputs), SOMA_COHORT.decisions(inputs)
-    if frozen := frozen_result(inputs, "soma", "soma_clusters"):
-        return inputs.task(
-            assign_to_frozen, frozen=frozen, kind="soma", table=table, decisions=decisions
-        )
     return inputs.task(
         _cluster,
         arcs=inputs.require(SOMA_NETWORK, "arcs.csv"),
-        table=table,
-        decisions=decisions,
+        table=SOMA_COHORT.table(inputs),
+        decisions=SOMA_COHORT.decisions(inputs),
     )
 
 
@@ -66,7 +60,7 @@ SOMA_CLUSTERS = Stage(
     group="soma_models",
     description="A mixture of those networks: the choice of K, each soma's cluster, and the model.",
     version=3,
-    plan=_plan,
+    plan=assigning_if_frozen(SOMA_COHORT, _plan),
     upstream=(*SOMA_COHORT.stages, SOMA_NETWORK),
     parameters=("soma_clusters",),
     reads_curated=True,

@@ -7,25 +7,19 @@ from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.cluster_tables import assign_to_frozen, write_clustering
+from neuromorph.pipeline.cluster_tables import assigning_if_frozen, write_clustering
 from neuromorph.pipeline.cohort import CLUSTERING_FILES
 from neuromorph.pipeline.cohort_tables import read_included
-from neuromorph.pipeline.frozen import frozen_result
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
 
 def _plan(inputs: Inputs) -> Task:
-    table, decisions = SPINE_COHORT.table(inputs), SPINE_COHORT.decisions(inputs)
-    if frozen := frozen_result(inputs, "spine", "spine_clusters"):
-        return inputs.task(
-            assign_to_frozen, frozen=frozen, kind="spine", table=table, decisions=decisions
-        )
     return inputs.task(
         _cluster,
-        table=table,
-        decisions=decisions,
+        table=SPINE_COHORT.table(inputs),
+        decisions=SPINE_COHORT.decisions(inputs),
         notes=SPINE_COHORT.notes(inputs),
         plot=not inputs.standalone,  # Importing matplotlib would be a good part of its time.
     )
@@ -63,7 +57,7 @@ SPINE_CLUSTERS = Stage(
     group="spine_models",
     description="A mixture fitted to the spines: the choice of K, their clusters, the model.",
     version=3,
-    plan=_plan,
+    plan=assigning_if_frozen(SPINE_COHORT, _plan),
     upstream=SPINE_COHORT.stages,
     parameters=("spine_clusters",),
     reads_curated=True,
