@@ -201,6 +201,8 @@ soma_clusters:
   simulation_prior_rows: 2.0
   # Refits on resampled data, to see which clusters come back.
   stability_resamples: 20
+  # Refits on 90% of the items, each with its own seed, to see whether K comes back.
+  k_refits: 20
   # The random seed.
   seed: 0
   # The arcs: the `template` that all slices share, or a `network` learned by structural EM.
@@ -232,6 +234,8 @@ spine_clusters:
   simulation_prior_rows: 2.0
   # Refits on resampled data, to see which clusters come back.
   stability_resamples: 20
+  # Refits on 90% of the items, each with its own seed, to see whether K comes back.
+  k_refits: 3
   # The random seed.
   seed: 0
   # spherical, diagonal, tied, full, network, or the best of them by BIC.

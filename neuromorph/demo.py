@@ -12,7 +12,7 @@ from neuromorph.dataset.output_folder import OutputFolder
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.listing import entries
 from neuromorph.io.tables import write_csv
-from neuromorph.parameters import Parameters, SpineClusterParameters
+from neuromorph.parameters import Parameters
 from neuromorph.pipeline.raw import SYNTHETIC
 from neuromorph.progress import with_progress
 from neuromorph.project import init_dataset
@@ -58,9 +58,7 @@ def make_demo(
             files = (path for path in draft.rglob("*") if path.is_file())
             out.publish({path.relative_to(draft).as_posix(): path for path in files})
     if not (root / PARAMS).exists():
-        # Networks would also tell the found spines from those that were drawn cut.
-        parameters = Parameters(spine_clusters=SpineClusterParameters(covariance="full"))
-        init_dataset(root, parameters, versioned=bool(shutil.which("git")))
+        init_dataset(root, versioned=bool(shutil.which("git")))
     return Dataset(root)
 
 

@@ -256,6 +256,8 @@ class ClusterParameters(Section):
     """Draws mix a cluster's own covariance with this many items' worth of the model's."""
     stability_resamples: Annotated[int, Field(ge=0, le=1000)] = 20
     """Refits on resampled data, to see which clusters come back."""
+    k_refits: Annotated[int, Field(ge=0, le=1000)] = 3
+    """Refits on 90% of the items, each with its own seed, to see whether K comes back."""
     seed: Seed = 0
     """The random seed."""
 
@@ -280,6 +282,8 @@ class SomaClusterParameters(ClusterParameters):
     """Starts for each K."""
     prior_rows: Annotated[float, Field(ge=0)] = 2.0
     """Each cluster's covariance is drawn towards the cohort's, as if by this many items."""
+    k_refits: Annotated[int, Field(ge=0, le=1000)] = 20
+    """Refits on 90% of the items, each with its own seed, to see whether K comes back."""
     covariance: Literal["template", "network"] = "template"
     """The arcs: the `template` that all slices share, or a `network` learned by structural EM."""
     min_items: Annotated[int, Field(ge=5)] = 20

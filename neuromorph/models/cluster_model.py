@@ -63,6 +63,8 @@ class ClusterModel:
 
     def fits_poorly(self, table: Columns, ids: Sequence[str] | None = None) -> Mask:
         """Whether each row is less likely than all but 1% of new items like the fitted ones."""
+        if np.isinf(self.poor_fit):
+            raise NeuromorphError("the model has no threshold for a poor fit. Fit it again")
         densities = self.mixture().expect(self.scaling.forward(self._values_of(table, ids)))[1]
         return densities < self.poor_fit
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NotEnoughDataError, some_of
+from neuromorph.models.choice import Choice, GapTest, choose_k
 from neuromorph.models.cluster_model import ClusterModel
 from neuromorph.models.cohort import Cohort
 from neuromorph.models.covariances import NETWORK, shrunk
 from neuromorph.models.em import Gaussians, maximise
-from neuromorph.models.mixture import Candidate, Mixture
+from neuromorph.models.mixture import Mixture
 from neuromorph.models.poor_fit import poor_fit_below
 from neuromorph.parameters import ClusterParameters
 
 _QUANTILES = 101
-_SURE = 1.645  # Standard errors, past which under 5% of resamples would choose the other K.
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,15 @@ class Clustering:
     cohort: Cohort
     selection: list[dict[str, Any]]
     """For each K: ``k``, ``log_likelihood``, ``bic``, and whether it is ``eligible``."""
+    choice: Choice
     notes: list[str] = field(default_factory=list)
     families: list[dict[str, Any]] = field(default_factory=list)
     """If BIC chose the covariance too: each family's best ``k`` and ``bic`` in a rough fit."""
-    caveat: str = ""
-    """Why the chosen K is not settled, if it is not."""
+
+    @property
+    def caveat(self) -> str:
+        """Why the chosen K is not settled, if it is not."""
+        return self.choice.caveat
 
     def assignments(self, k: int | None = None) -> tuple[Ints, Floats]:
         """Each item's cluster, numbered from 1 by size of shape, and its probability."""
@@ -54,12 +58,19 @@ def mixture_for(covariance: str | Mask, parameters: ClusterParameters) -> Mixtur
 
 
 def cluster_cohort(
-    kind: str, cohort: Cohort, sizes: Floats, covariance: str | Mask, parameters: ClusterParameters
+    kind: str,
+    cohort: Cohort,
+    sizes: Floats,
+    covariance: str | Mask,
+    parameters: ClusterParameters,
+    has_gaps: GapTest | None = None,
 ) -> Clustering:
     """Fit each K. Clusters are numbered by the mean of their items' ``sizes``."""
     scaling = cohort.scaling(parameters.linear)
     scores = scaling.forward(cohort.values)
     mixture = mixture_for(covariance, parameters).fit(scores)
+    choice = choose_k(mixture, scores, parameters.k_refits, has_gaps)
+    mixture.select(choice.k)
     candidates = dict(mixture.candidates_)
     # Apart, since in one search each K also starts from its neighbours.
     for k in set(parameters.keep_k) - set(parameters.ks):
@@ -74,9 +85,14 @@ def cluster_cohort(
         draws[k] = _draw_covariances(mixtures[k], scores[::step], parameters.simulation_prior_rows)
     is_learned = isinstance(covariance, str) and covariance == NETWORK
     model = ClusterModel(
-        *(kind, list(cohort.quantities), scaling, covariance),
-        *(mixtures, mixture.n_components_, draws),
-        {k: arcs for k in mixtures if is_learned and (arcs := candidates[k].arcs) is not None},
+        kind=kind,
+        columns=list(cohort.quantities),
+        scaling=scaling,
+        covariance=covariance,
+        mixtures=mixtures,
+        k=choice.k,
+        draw_covariances=draws,
+        arcs={k: arcs for k in mixtures if is_learned and (arcs := candidates[k].arcs) is not None},
         poor_fit=poor_fit_below(scores, mixture),
     )
     quantiles = {k: _quantiles(g, scores[::step], model.bulk) for k, g in mixtures.items()}
@@ -95,34 +111,17 @@ def cluster_cohort(
         }
         for k, candidate in candidates.items()
     ]
-    doubts = []
-    if model.k == max(parameters.ks) > min(parameters.ks):
-        doubts.append("it is the largest tried")
-    if rivals := _rival_ks(mixture, scores[::step], len(scores)):
-        doubts.append(f"a resample or another seed may give {' or '.join(map(str, rivals))}")
-    caveat, notes = ", and ".join(doubts), _notes(model, cohort, mixture, parameters)
-    notes += [f"{kind}s: K = {model.k} is not settled: {caveat}"] if caveat else []
-    return Clustering(model, cohort, selection, notes, caveat=caveat)
+    notes = [*_notes(model, cohort, mixture, parameters), *_notes_on_k(kind, choice)]
+    return Clustering(model, cohort, selection, choice, notes)
 
 
-def _rival_ks(mixture: Mixture, scores: Floats, row_count: int) -> list[int]:
-    """Those whose BIC is behind by less than chance explains.
-
-    Chance is in the items, since a difference in log-likelihood is a sum over them (Vuong 1989),
-    and in the search, where another seed may gain as much again as the restarts did.
-    """
-    chosen = mixture.best_.gaussians.expect(scores)[1]
-
-    def reach(rival: Candidate) -> float:
-        spread = np.std(chosen - rival.gaussians.expect(scores)[1]) * np.sqrt(row_count)
-        return float(np.hypot(2 * _SURE * spread, rival.gained_by_restarts))
-
-    return [
-        k
-        for k, rival in mixture.candidates_.items()
-        if rival.sound and k != mixture.n_components_
-        if rival.bic - mixture.best_.bic < reach(rival)
-    ]
+def _notes_on_k(kind: str, choice: Choice) -> list[str]:
+    if choice.k != choice.bic_k:
+        return [
+            f"{kind}s: K = {choice.k} is the most clusters with gaps between them all. "
+            f"BIC is least at {choice.bic_k}, but does not settle on it"
+        ]
+    return [f"{kind}s: K = {choice.k} is not settled: {choice.caveat}"] if choice.caveat else []
 
 
 def _by_size(gaussians: Gaussians, scores: Floats, sizes: Floats) -> Gaussians:

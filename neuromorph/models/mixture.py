@@ -35,8 +35,6 @@ class Candidate:
     """Whether every component has enough rows. If not, it is never chosen."""
     arcs: Mask | None
     """Of a network."""
-    gained_by_restarts: float
-    """How far its ``bic`` is below that of the first start."""
 
 
 class Mixture(DensityMixin, BaseEstimator):
@@ -81,8 +79,14 @@ class Mixture(DensityMixin, BaseEstimator):
         search = Search(
             rows - centre if np.abs(centre).max() > 1e-9 else rows,
             structure,
-            *(self.restarts, self.tol, self.max_iter, self.reg_covar, self.prior_rows),
-            *(self.min_size, self.random_state, starts or {}),
+            restarts=self.restarts,
+            tolerance=self.tol,
+            max_iterations=self.max_iter,
+            ridge=self.reg_covar,
+            prior_rows=self.prior_rows,
+            min_size=self.min_size,
+            seed=self.random_state,
+            starts=starts or {},
         )
         needed = max(structure.min_rows, self.min_size)
         ks = np.atleast_1d(self.n_components).tolist()
@@ -96,7 +100,6 @@ class Mixture(DensityMixin, BaseEstimator):
                 fit.converged,
                 search.is_sound(fit),
                 fit.structure.arcs if isinstance(fit.structure, Graph) else None,
-                fit.gained_by_restarts,
             )
         sound = {k: found.bic for k, found in self.candidates_.items() if found.sound}
         if not sound:
@@ -104,8 +107,12 @@ class Mixture(DensityMixin, BaseEstimator):
                 f"{len(rows)} rows do not make {min(ks)} clusters of {needed} or more. "
                 "Try fewer clusters, a simpler covariance or more data"
             )
-        self.n_components_ = min(sound, key=sound.__getitem__)
-        self.best_ = self.candidates_[self.n_components_]
+        return self.select(min(sound, key=sound.__getitem__))
+
+    def select(self, k: int) -> Self:
+        """Keep the fit with this many components, in place of BIC's choice."""
+        self.n_components_ = k
+        self.best_ = self.candidates_[k]
         best = self.best_.gaussians
         self.weights_, self.means_, self.covariances_ = best.weights, best.means, best.covariances
         self.arcs_ = self.best_.arcs

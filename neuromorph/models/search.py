@@ -37,8 +37,6 @@ class StructuredFit(Fit):
 
     structure: Structure
     rows: int
-    gained_by_restarts: float = 0.0
-    """How far below the first start's its BIC is."""
 
     @property
     def parameter_count(self) -> int:
@@ -81,14 +79,12 @@ class Search:
             def for_each_k(work: Callable[[int], StructuredFit]) -> dict[int, StructuredFit]:
                 return dict(zip(ks, threads.map(work, ks), strict=True))
 
-            best = first = for_each_k(self._first_fit)
+            best = for_each_k(self._first_fit)
             for attempt in range(1, self.restarts):
                 best = for_each_k(partial(self._improved, best, attempt))
-            gains = {k: max(first[k].bic - best[k].bic, 0) for k in ks}
             if len(self._sample) < len(self.rows):
                 best = for_each_k(lambda k: self._on_all_rows(best[k]))
-        scale = len(self.rows) / len(self._sample)
-        return {k: replace(best[k], gained_by_restarts=gains[k] * scale) for k in sorted(ks)}
+        return dict(sorted(best.items()))
 
     def is_sound(self, fit: StructuredFit) -> bool:
         """Whether each component has the rows to define it. Too few can give any likelihood."""

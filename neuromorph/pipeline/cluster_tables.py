@@ -46,6 +46,7 @@ def write_clustering(
         "modelled": len(rows.ids),
         "k": model.k,
         "bic": chosen["bic"],
+        "bic_k": clustering.choice.bic_k,
         "k_caveat": clustering.caveat,
         "kept_k": kept,
     }
@@ -78,21 +79,28 @@ def _assign_to_frozen(
     if not rows.ids:
         raise NotEnoughDataError(f"no {kind} is ok, so there is none to assign")
     with naming(table):
-        poor = model.fits_poorly(rows.numbers, rows.ids).tolist()
+        poor = poor_fits(model, rows)
         _write_clusters(out, model, rows, outcome.values.get("kept_k", ()), poor)
     fitted_on = outcome.values["modelled"]
-    values = {"modelled": len(rows.ids), "frozen_on": fitted_on, "poor_fits": sum(poor)}
+    values = {"modelled": len(rows.ids), "frozen_on": fitted_on, "poor_fits": poor.count(True)}
     told = f"{kind}s: assigned to a model frozen on {fitted_on:,}. Its parameters have no effect"
     notes = [told, *outcome.notes, *rows.notes, *poor_fit_notes(kind, rows.ids, poor)]
     return replace(outcome, values={**outcome.values, **values}, notes=notes)
 
 
-def poor_fit_notes(kind: str, ids: Sequence[str], poor: Sequence[bool]) -> list[str]:
+def poor_fits(model: "ClusterModel", rows: Included) -> list[bool | None]:
+    """None for each row, if the model is from before there was a threshold."""
+    if np.isinf(model.poor_fit):
+        return [None] * len(rows.ids)
+    return list(model.fits_poorly(rows.numbers, rows.ids).tolist())
+
+
+def poor_fit_notes(kind: str, ids: Sequence[str], poor: Sequence[bool | None]) -> list[str]:
     """A note that names those rows, if there are any."""
     from neuromorph.models.poor_fit import FLAGGED_SHARE
 
     named = some_of(item for item, is_poor in zip(ids, poor, strict=True) if is_poor)
-    counts = f"{sum(poor):,} of {len(ids):,} {kind}s"
+    counts = f"{poor.count(True):,} of {len(ids):,} {kind}s"
     chance = f"of like ones, about {FLAGGED_SHARE:.0%} would"
     return [f"{counts} fit the model poorly ({chance}): {named}"] if named else []
 
@@ -109,7 +117,7 @@ def write_assignments(
     ids: Sequence[str],
     clusters: Ints,
     probabilities: Floats,
-    poor: Sequence[bool] | None = None,
+    poor: Sequence[bool | None] | None = None,
 ) -> None:
     """Write ``id, cluster, probability``, and ``poor_fit`` for rows that were not fitted."""
     columns = {"id": ids, "cluster": clusters.tolist(), "probability": probabilities.tolist()}
@@ -121,7 +129,7 @@ def _write_clusters(
     model: "ClusterModel",
     rows: Included,
     keep: Collection[int],
-    poor: Sequence[bool] | None = None,
+    poor: Sequence[bool | None] | None = None,
 ) -> None:
     for k in [None, *keep]:
         folder = out / f"k{k}" if k else out

@@ -1,8 +1,7 @@
-"""Cluster somas with a mixture of networks that share their arcs (S7)."""
+"""Cluster somas with a mixture of networks that share their arcs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,9 +9,11 @@ from neuromorph.arrays import Floats
 from neuromorph.models.clustering import Clustering, cluster_cohort, mixture_for
 from neuromorph.models.cohort import Cohort, Columns
 from neuromorph.models.covariances import NETWORK
-from neuromorph.models.stability import Stability, cluster_stability
+from neuromorph.models.stability import cluster_stability
 from neuromorph.parameters import Parameters, SomaClusterParameters
 from neuromorph.soma.network import Arc, learn_template, slice_columns, soma_cohort, unroll
+
+_ROUGH = {"restarts": 1, "min_k": 1, "keep_k": (), "k_refits": 0}
 
 
 def learn_soma_network(
@@ -24,7 +25,7 @@ def learn_soma_network(
     template = learn_template(cohort, parameters.soma_network)
     if not parameters.soma_network.within_clusters:
         return template
-    rough = parameters.soma_clusters.model_copy(update={"restarts": 1, "min_k": 1, "keep_k": ()})
+    rough = parameters.soma_clusters.model_copy(update=_ROUGH)
     labels, _ = _cluster(cohort, template, rough).assignments()
     if labels.max() == 1:
         return template
@@ -48,23 +49,14 @@ def cluster_somas(
     return _cluster(cohort, network, parameters.soma_clusters)
 
 
-def soma_stability(clustering: Clustering, parameters: SomaClusterParameters) -> Stability:
-    """How often resampled somas give the same K rather than a neighbour, and the same clusters."""
+def soma_stability(clustering: Clustering, parameters: SomaClusterParameters) -> Floats:
+    """Each cluster's mean Jaccard index with its best match among resampled somas."""
     model = clustering.model
-    rivals = [k for k in (model.k - 1, model.k, model.k + 1) if k >= 1]
-    mixture = mixture_for(model.covariance, parameters).set_params(n_components=rivals)
-    scores, labels = (
-        model.scaling.forward(clustering.cohort.values),
-        clustering.assignments()[0] - 1,
-    )
-    somas = np.arange(len(labels))
-    resample = partial(cluster_stability, scores, labels, model.k, somas)
-    alone, count = (
-        mixture_for(model.covariance, parameters).set_params(n_components=model.k),
-        parameters.stability_resamples,
-    )
-    # BIC's choice depends on the number of somas, so it is tried on nearly all of them.
-    return Stability(resample(alone, count).jaccard, resample(mixture, count, 0.9).chosen_ks)
+    mixture = mixture_for(model.covariance, parameters).set_params(n_components=model.k)
+    scores = model.scaling.forward(clustering.cohort.values)
+    labels = clustering.assignments()[0] - 1
+    somas, count = np.arange(len(labels)), parameters.stability_resamples
+    return cluster_stability(scores, labels, model.k, somas, mixture, count).jaccard
 
 
 def _cluster(

@@ -1,8 +1,9 @@
-"""Cluster spines with a mixture of Gaussians or of Gaussian networks (P3)."""
+"""Cluster spines with a mixture of Gaussians or of Gaussian networks."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from neuromorph.errors import NotEnoughDataError
@@ -12,8 +13,10 @@ from neuromorph.models.covariances import FAMILIES, NETWORK
 from neuromorph.models.search import searchable
 from neuromorph.parameters import Parameters, SpineClusterParameters
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
+from neuromorph.stats.separation import are_all_separate
 
 _TRIAL_STEPS = 2
+_GAP_LEVEL = 0.05
 
 
 def spine_cohort(table: Columns, ids: Sequence[str] | None, at_least: int) -> Cohort:
@@ -27,13 +30,14 @@ def cluster_spines(
     """Fit a mixture for each K, and choose by BIC."""
     settings = (parameters or Parameters()).spine_clusters
     cohort = spine_cohort(table, ids, settings.min_items)
-    sizes = cohort.column("V")
+    fit = partial(cluster_cohort, "spine", cohort, cohort.column("V"), parameters=settings)
     if settings.covariance != "best":
-        return cluster_cohort("spine", cohort, sizes, settings.covariance, settings)
-    clustering = cluster_cohort("spine", cohort, sizes, NETWORK, settings)
+        return fit(settings.covariance)
+    has_gaps = partial(are_all_separate, alpha=_GAP_LEVEL, seed=settings.seed)
+    clustering = fit(NETWORK, has_gaps=has_gaps)
     trials = _try_families(clustering, settings)
     if (family := min(trials, key=lambda trial: trial["bic"])["covariance"]) != NETWORK:
-        clustering = cluster_cohort("spine", cohort, sizes, family, settings)
+        clustering = fit(family, has_gaps=has_gaps)
     return replace(clustering, families=trials)
 
 
@@ -46,10 +50,12 @@ def _try_families(network: Clustering, settings: SpineClusterParameters) -> list
     values = values[searchable(len(values))]
     ks = [k for k in settings.ks if k in model.mixtures]
     starts = {k: model.assign_values(values, k)[0] - 1 for k in ks}
-    scores, trials = model.scaling.forward(values), []
+    scores = model.scaling.forward(values)
+    best = network.choice.bic_k
+    trials = []
     for family in (*FAMILIES, NETWORK):
-        mixture = mixture_for(model.arcs[model.k] if family == NETWORK else family, settings)
-        mixture.set_params(n_components=model.k if family == NETWORK else ks)
+        mixture = mixture_for(model.arcs[best] if family == NETWORK else family, settings)
+        mixture.set_params(n_components=best if family == NETWORK else ks)
         with suppress(NotEnoughDataError):
             mixture.set_params(restarts=1, max_iter=_TRIAL_STEPS).fit(scores, starts=starts)
             trials.append(

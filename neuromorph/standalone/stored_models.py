@@ -9,7 +9,7 @@ from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
 from neuromorph.io.models import MODEL, load_model
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.cluster_tables import poor_fit_notes, write_assignments
+from neuromorph.pipeline.cluster_tables import poor_fit_notes, poor_fits, write_assignments
 from neuromorph.pipeline.cohort import ASSIGNMENTS
 from neuromorph.pipeline.cohort_tables import read_included
 from neuromorph.pipeline.simulation import draw_named
@@ -77,7 +77,7 @@ def _assign(
         if not rows.ids:
             raise NeuromorphError("it has no row that is ok. Give a table of measured shapes")
         clusters, probabilities = fitted.assign(rows.numbers, k, rows.ids)
-    poor = fitted.fits_poorly(rows.numbers, rows.ids).tolist()
+    poor = poor_fits(fitted, rows)
     write_assignments(out / ASSIGNMENTS, rows.ids, clusters, probabilities, poor)
     notes = [*rows.notes, *poor_fit_notes(kind, rows.ids, poor)]
     return Outcome(values={"assigned": len(rows.ids)}, notes=notes)

@@ -12,6 +12,7 @@ from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.topology import group_labels
 from neuromorph.models.em import Gaussians
 from neuromorph.quantity import MEMBERSHIP_LEVELS
+from neuromorph.stats.nesting import hold_out
 from neuromorph.stats.significance import adjusted
 
 _MIN_ROWS = 5
@@ -91,6 +92,15 @@ def compare_pairs(
         )
         for (i, j), p, q in zip(pairs, p_values, adjusted(p_values, "holm"), strict=True)
     ]
+
+
+def are_all_separate(scores: Floats, labels: Ints, alpha: float, seed: int) -> bool:
+    """Whether the dip test finds a gap between every two clusters."""
+    pairs = list(combinations(np.unique(labels), 2))
+    held_out = hold_out(np.arange(len(labels)), 0.5, seed)
+    needed = alpha / max(len(pairs), 1)
+    p_values = (_dip_p(scores, labels == i, labels == j, held_out, needed) for i, j in pairs)
+    return all(p <= needed for p in p_values)
 
 
 def judge_separation(pairs: list[Pair], k: int) -> tuple[str, int]:

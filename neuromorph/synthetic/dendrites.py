@@ -9,9 +9,9 @@ from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.geometry.lines import distances_along, frames_along
-from neuromorph.geometry.vectors import unit
+from neuromorph.geometry.vectors import perpendiculars, unit
 from neuromorph.synthetic.solids import Grid
-from neuromorph.synthetic.spines import SpineShape
+from neuromorph.synthetic.spines import SpineShape, neck_line
 
 _STEP = 0.25  # µm between the points of the shaft.
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -81,12 +81,14 @@ def spiny_dendrite(
     diameter: float = 0.9,
     voxel: float = 0.05,
 ) -> SyntheticDendrite:
-    """A shaft that covers ``span`` µm, with a straight spine of each of these shapes."""
+    """A shaft that covers ``span`` µm, with a spine of each of these shapes."""
     room = max((shape.length for shape in spines), default=0.0)
     shaft = PlantedShaft(np.random.default_rng(seed), span, diameter, room, voxel)
     bases, directions = shaft.roots(len(spines))
     for shape, base, outward in zip(spines, bases, directions, strict=True):
-        head = base + (shape.length - shape.head_diameter / 2) * outward
-        shaft.grid.add_rod(base - diameter / 4 * outward, head, shape.neck_diameter / 2)
-        shaft.grid.add_rod(head, head, shape.head_diameter / 2)
+        [sideways], _ = perpendiculars(outward[None])
+        neck = base + neck_line(shape) @ np.array([sideways, np.cross(outward, sideways), outward])
+        for start, end in pairwise([base - diameter / 4 * outward, *neck[1:]]):
+            shaft.grid.add_rod(start, end, shape.neck_diameter / 2)
+        shaft.grid.add_rod(neck[-1], neck[-1], shape.head_diameter / 2)
     return SyntheticDendrite(shaft.surface(), shaft.length, bases)

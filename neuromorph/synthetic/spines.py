@@ -9,6 +9,8 @@ from trimesh import Trimesh
 from neuromorph.arrays import Floats
 from neuromorph.geometry.loft import tube_faces
 
+_POINTS_ON_A_BEND = 12
+
 
 @dataclass(frozen=True)
 class SpineShape:
@@ -48,6 +50,13 @@ def dendritic_spine(
     return SyntheticSpine(
         Trimesh(pose.apply(_bent(vertices, shape)) + base, faces, process=False), base
     )
+
+
+def neck_line(shape: SpineShape) -> Floats:
+    """Points from the base at the origin to the head's centre. It starts along Z, bending to X."""
+    count = _POINTS_ON_A_BEND if shape.bend else 2
+    heights = np.linspace(0, shape.length - shape.head_diameter / 2, count)
+    return _bent(np.outer(heights, [0, 0, 1]), shape)
 
 
 def _outline(shape: SpineShape, meridians: int) -> tuple[Floats, Floats]:

@@ -47,3 +47,21 @@ def test_later_spines_are_assigned_to_a_frozen_model(data, tmp_path):
     assert "incomplete" in str(nm.run_dataset(tmp_path).failed)
     shutil.rmtree(frozen)
     assert nm.dataset_status(tmp_path).stale.keys() >= {"spine_clusters", "spine_rules"}
+
+
+def test_later_somas_are_assigned_to_a_frozen_model(data, tmp_path):
+    table = pd.read_csv(data / "human_soma_table/descriptors.csv", index_col=0)
+    raw, derived = tmp_path / "data/raw/soma_descriptors.csv", tmp_path / "data/derived"
+    quick = {"min_k": 2, "max_k": 2, "restarts": 1, "stability_resamples": 1}
+    parameters = nm.Parameters(soma_clusters=quick, simulation={"per_cluster": 1})
+    nm.init_dataset(tmp_path, parameters, versioned=False)
+    table[:34].to_csv(raw)
+    nm.run_dataset(tmp_path)
+    before = pd.read_csv(derived / "soma_clusters/assignments.csv", index_col=0).cluster
+    arcs = (derived / "soma_network/arcs.csv").read_bytes()
+    nm.freeze_model(tmp_path, "somas")
+    table[4:].to_csv(raw)
+    nm.run_dataset(tmp_path)
+    after = pd.read_csv(derived / "soma_clusters/assignments.csv", index_col=0).cluster
+    assert after.index.equals(table.index[4:]) and after[before.index[4:]].equals(before[4:])
+    assert (derived / "soma_network/arcs.csv").read_bytes() == arcs

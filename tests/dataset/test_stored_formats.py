@@ -9,6 +9,8 @@ import pytest
 from neuromorph import Verdict, dataset_status, load_model, run_dataset
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import Fingerprint, read_manifest
+from neuromorph.pipeline.cluster_tables import poor_fits
+from neuromorph.pipeline.cohort_tables import Included
 from tests.commands import FIRST_RELEASE, call, from_history
 from tests.datasets import add_dendrite, add_neuron, results, small_dataset
 
@@ -53,6 +55,9 @@ def test_a_model_of_format_1(tmp_path):
     clusters, probabilities = load_model(tmp_path).assign({"V": np.exp([-1.0, 1.0])})
     assert list(clusters) == [1, 2]
     assert probabilities == pytest.approx(1 / (1 + np.exp(-2)))
+    # It has no threshold, so whether a row fits it poorly is not known.
+    rows = Included(["a"], {"V": np.ones(1)}, {}, [])
+    assert poor_fits(load_model(tmp_path), rows) == [None]
 
 
 def test_a_dataset_of_the_first_release(tmp_path):

@@ -41,17 +41,17 @@ def _cluster(
     with naming(table):
         clustering = cluster_somas(somas.numbers, network, parameters, somas.ids)
     values = write_clustering(out, clustering, somas, parameters.soma_clusters.keep_k)
-    stability = soma_stability(clustering, parameters.soma_clusters)
-    ks = stability.chosen_ks
+    jaccards = soma_stability(clustering, parameters.soma_clusters)
+    ks = clustering.choice.refit_ks
     same_k = {"same_k_share": ks.count(clustering.model.k) / len(ks) if ks else None}
     labels = clustering.assignments()[0]
     rows = (
         {"cluster": number, "somas": int((labels == number).sum()), "jaccard": jaccard, **same_k}
-        for number, jaccard in enumerate(stability.jaccard.tolist(), 1)
+        for number, jaccard in enumerate(jaccards.tolist(), 1)
     )
     write_csv(out / "stability.csv", rows)
     save_figure(bic_curve(clustering.selection), out / "bic")
-    unstable = unstable_notes("soma", range(1, clustering.model.k + 1), stability.jaccard)
+    unstable = unstable_notes("soma", range(1, clustering.model.k + 1), jaccards)
     return Outcome(values={**values, **same_k}, notes=[*clustering.notes, *unstable])
 
 
@@ -59,7 +59,7 @@ SOMA_CLUSTERS = Stage(
     name="soma_clusters",
     group="soma_models",
     description="A mixture of those networks: the choice of K, each soma's cluster, and the model.",
-    version=3,
+    version=4,
     plan=assigning_if_frozen(SOMA_COHORT, _plan),
     upstream=(*SOMA_COHORT.stages, SOMA_NETWORK),
     parameters=("soma_clusters",),

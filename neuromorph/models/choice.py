@@ -1,0 +1,73 @@
+"""Choose the number of clusters, and see whether that choice holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import clone
+
+from neuromorph.arrays import Floats, Ints
+from neuromorph.models.mixture import Mixture
+from neuromorph.models.search import searchable
+from neuromorph.models.stability import cluster_stability
+
+GapTest = Callable[[Floats, Ints], bool]
+"""(scores, labels from 0) -> whether there is a gap between every two clusters."""
+
+REFIT_SHARE = 0.9  # BIC's choice depends on the number of items, so refits take nearly all.
+_DISSENT = 0.25  # With this share of refits against it, a K is not settled.
+_MOST_OF_THE_GAIN = 0.75
+
+
+@dataclass(frozen=True)
+class Choice:
+    """``k``; the one of least BIC; those that refits gave; and why ``k`` is not settled."""
+
+    k: int
+    bic_k: int
+    refit_ks: list[int]
+    caveat: str = ""
+
+
+def choose_k(mixture: Mixture, scores: Floats, refits: int, has_gaps: GapTest | None) -> Choice:
+    """BIC's K, unless that is not settled and fewer clusters have gaps between them all.
+
+    Further components then only trace the curves and tails of those clusters.
+    """
+    best, tried = mixture.n_components_, np.atleast_1d(mixture.n_components).tolist()
+    if len(tried) == 1:
+        return Choice(best, best, [])
+    refit_ks = [] if best == max(tried) else _refit_ks(mixture, scores, refits)
+    others = [k for k in refit_ks if k != best]
+    if best == max(tried):
+        caveat = "it is the largest tried. Raise max_k to try more"
+    elif others and len(others) >= _DISSENT * len(refit_ks):
+        named = " or ".join(map(str, sorted(set(others))))
+        caveat = f"{len(others)} of {len(refit_ks)} refits, on resamples, gave {named}"
+    else:
+        return Choice(best, best, refit_ks)
+    if has_gaps and (k := _most_with_gaps(mixture, scores[searchable(len(scores))], has_gaps)):
+        return Choice(k, best, refit_ks, caveat if k == best else "")
+    return Choice(best, best, refit_ks, caveat)
+
+
+def _refit_ks(mixture: Mixture, scores: Floats, count: int) -> list[int]:
+    """Each with a seed of its own, among the chosen K and its neighbours."""
+    best = mixture.n_components_
+    near = [k for k in (best - 1, best, best + 1) if k in mixture.candidates_]
+    refit = clone(mixture).set_params(n_components=near)
+    labels, items = mixture.predict(scores), np.arange(len(scores))
+    return cluster_stability(scores, labels, best, items, refit, count, REFIT_SHARE).chosen_ks
+
+
+def _most_with_gaps(mixture: Mixture, scores: Floats, has_gaps: GapTest) -> int | None:
+    """Of the K that have most of BIC's gain, so that a few outliers do not hide the rest."""
+    fits = {k: fit for k, fit in mixture.candidates_.items() if fit.sound}
+    worst = fits[min(fits)].bic
+    enough = worst - _MOST_OF_THE_GAIN * (worst - mixture.best_.bic)
+    found = None
+    for k in (k for k in fits if 1 < k <= mixture.n_components_ and fits[k].bic <= enough):
+        if not has_gaps(scores, fits[k].gaussians.log_joint(scores).argmax(axis=0)):
+            break
+        found = k
+    return found
