@@ -7,12 +7,12 @@ import dagster as dg
 
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.errors import some_of
-from neuromorph.verdict import WORST_FIRST, Verdict
+from neuromorph.verdict import LAPSED, STANDING_AFTER, STANDINGS, WORST_FIRST, Verdict
 
-from .markdown import markdown_table
+from .display import table_metadata
 
 CHECK = "all_ok"
-CHECK_DESCRIPTION = "Passes only if no item failed and none needs review. Names those that do."
+CHECK_DESCRIPTION = "Passes only if each item is ok, or has been decided. Names the others."
 _MOST_ROWS = 500
 
 
@@ -23,6 +23,9 @@ def check_verdicts(asset: str, manifest: Manifest) -> dict[str, Any]:
     metadata: dict[str, Any] = {s: some_of(named, 50) or "none" for s, named in ids.items()}
     if flagged:
         metadata["reasons"] = verdict_table(flagged)
+    for word, standing in {**STANDING_AFTER, LAPSED: LAPSED}.items():
+        if named := [item for item, said in manifest.summary.decided.items() if said == word]:
+            metadata[standing] = some_of(named, 50)
     skipped = manifest.summary.skipped
     counts = f"{len(ids['failed']):,} failed, and {len(ids['review']):,} for review."
     return {
@@ -37,6 +40,6 @@ def check_verdicts(asset: str, manifest: Manifest) -> dict[str, Any]:
 
 def verdict_table(verdicts: Iterable[tuple[str, Verdict]]) -> dg.MetadataValue:
     """Ids with their verdicts, worst first."""
-    worst_first = sorted(verdicts, key=lambda pair: WORST_FIRST.index(pair[1].status))
+    worst_first = sorted(verdicts, key=lambda pair: STANDINGS.index(pair[1].status))
     rows = [(item, verdict.status, verdict.reason) for item, verdict in worst_first[:_MOST_ROWS]]
-    return markdown_table(("id", "status", "reason"), rows)
+    return table_metadata(("id", "status", "reason"), rows)

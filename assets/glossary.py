@@ -10,10 +10,9 @@ from neuromorph.spine.columns import SPINE_QUANTITIES
 PICTURE_KEYS = {
     "soma_previews": "From the front and the side. Orange: measured surface of the soma. "
     "Blue: surface that was made up. Grey: the rest of the neuron.",
-    "found_spines": "Each spine in a colour, with its number. Grey: shaft, and what is no spine. "
-    "The line is the centreline.",
-    "spine_previews": "The first spines, in order, each standing on its base. "
-    "Blue: sound. Orange: repair left a doubt.",
+    "spine_previews": "Blue: ok. Orange: for review. Red: failed. Green: accepted. Pink: excluded. "
+    "Dark grey: struck out. Found spines are numbered on their shaft; supplied ones stand on "
+    "their bases, worst first.",
 }
 
 _MEANINGS = {
@@ -91,7 +90,7 @@ _MEANINGS = {
         "cluster_f1": "their F1",
         "spines": "number of spines",
         "spines_found": "spines found on it",
-        "spines_ok": "spines that are ok",
+        "spines_ok": "spines that enter the results",
         "repaired": "spines that repair changed",
         **{f"above_{p}": f"spines whose top membership passes {p}" for p in MEMBERSHIP_LEVELS},
     },

@@ -12,15 +12,15 @@ import dagster as dg
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.dataset.stage import Stage
 from neuromorph.quantity import TEXT
-from neuromorph.verdict import WORST_FIRST
+from neuromorph.verdict import counted
 
 from .checks import verdict_table
+from .display import markdown_picture, rounded, table_metadata
 from .glossary import kind_of, meaning_of, with_unit
-from .markdown import markdown_picture, markdown_table, rounded
 
 _PREVIEW_ROWS = 8
 _PREVIEW_COLUMNS = 10
-_STATUS_WORDS = {"ok": "ok", "review": "for review", "failed": "failed"}
+_STATUS_WORDS = {"review": "for review", "struck": "struck out"}
 
 
 def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, Any]:
@@ -42,8 +42,8 @@ def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, 
         metadata |= _describe_table(folder / table, kind)
     elif manifest.items:
         metadata["dagster/row_count"] = len(manifest.items)
-        first = islice(manifest.items.items(), _PREVIEW_ROWS)
-        metadata["preview"] = verdict_table((i, r.outcome.overall("spines")) for i, r in first)
+        first = islice(manifest.standings.items(), _PREVIEW_ROWS)
+        metadata["preview"] = verdict_table((i, o.overall("spines")) for i, o in first)
     for path in (folder / name for name in (manifest.cohort.outputs if manifest.cohort else ())):
         if path.suffix == ".png" and path.is_file():
             metadata[f"plot: {path.stem}"] = markdown_picture(path)
@@ -52,18 +52,19 @@ def asset_metadata(stage: Stage, folder: Path, manifest: Manifest) -> dict[str, 
 
 def _counts(stage: Stage, manifest: Manifest) -> dict[str, int]:
     """Each under the name of what it counts. A dendrite has the worst status of its spines."""
-    outcomes = [record.outcome for record in manifest.items.values()]
+    outcomes = manifest.standings.values()
     has_spines = any("spines" in outcome.values for outcome in outcomes)
     verdicts = (o.overall("spines") if has_spines else o.verdict for o in outcomes)
     tallies = {f"{stage.unit}s": Counter(v.status for v in verdicts)} if outcomes else {}
     if has_spines:
         spines = Counter(v.status for outcome in outcomes for v in outcome.flagged.values())
-        spines["ok"] = sum(outcome.values.get("spines", 0) for outcome in outcomes) - spines.total()
+        rows = sum(record.outcome.values.get("spines", 0) for record in manifest.items.values())
+        spines["ok"] = rows - spines.total()
         tallies["spines"] = spines
     counts = {}
     for what, tally in tallies.items():
-        counts[what] = tally.total()
-        counts |= {f"{what} {_STATUS_WORDS[status]}": tally[status] for status in WORST_FIRST}
+        counts[what] = tally.total() - tally["struck"]
+        counts |= {f"{what} {_STATUS_WORDS.get(s, s)}": n for s, n in counted(tally).items()}
     return counts
 
 
@@ -78,7 +79,7 @@ def _describe_table(path: Path, kind: str) -> dict[str, Any]:
     return {
         "dagster/row_count": count,
         "dagster/column_schema": dg.TableSchema(columns),
-        "preview": markdown_table(headings, shown),
+        "preview": table_metadata(headings, shown),
     }
 
 

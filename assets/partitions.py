@@ -6,6 +6,7 @@ Computing is not partitioned: a Dagster run for each item would cost more than t
 import json
 import uuid
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -13,14 +14,15 @@ from dagster._core.events import AssetMaterializationPlannedData
 
 from neuromorph.dataset.digests import digest_of
 from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.manifest import Record, read_manifest
+from neuromorph.dataset.manifest import BY_ITEM, Record, read_manifest
 from neuromorph.errors import some_of
+from neuromorph.pipeline.dendrite.dendrite_descriptors import DENDRITE_DESCRIPTORS
 from neuromorph.pipeline.stages import STAGES
-from neuromorph.verdict import WORST_FIRST, Outcome, Verdict
+from neuromorph.verdict import STANDINGS, Outcome, Verdict
 
 from .checks import verdict_table
+from .display import markdown_picture, rounded, table_metadata
 from .glossary import PICTURE_KEYS, meaning_of, with_unit
-from .markdown import markdown_picture, markdown_table, rounded
 
 _UNITS = {
     unit: [stage for stage in STAGES.values() if stage.unit == unit]
@@ -54,8 +56,14 @@ def _show(
 ) -> bool:
     items: dict[str, dict[str, Record]] = {}
     for stage in _UNITS[unit]:
-        for item, record in read_manifest(dataset, stage.name).items.items():
-            items.setdefault(item, {})[stage.name] = record
+        manifest = read_manifest(dataset, stage.name)
+        for item, record in manifest.items.items():
+            standing = replace(record, outcome=manifest.standings[item])
+            items.setdefault(item, {})[stage.name] = standing
+    if unit == "dendrite":  # Its count and density, less the spines that were struck out.
+        counts = read_manifest(dataset, DENDRITE_DESCRIPTORS.name).summary.values.get(BY_ITEM, {})
+        for item in counts.keys() & items.keys():
+            items[item][DENDRITE_DESCRIPTORS.name] = Record(None, Outcome(values=counts[item]))
     existing = set(instance.get_dynamic_partitions(unit))
     for item in existing - items.keys():
         instance.delete_dynamic_partition(unit, item)
@@ -92,14 +100,12 @@ def _describe(
     flagged = {part: verdict for outcome in outcomes for part, verdict in outcome.flagged.items()}
     # A reference cut is flagged beside its neuron, but is no part of it.
     own = {part: verdict for part, verdict in flagged.items() if unit == "dendrite"}
-    worst = min((o.verdict for o in reversed(outcomes)), key=lambda v: WORST_FIRST.index(v.status))
+    worst = min((o.verdict for o in reversed(outcomes)), key=lambda v: STANDINGS.index(v.status))
     verdict = Outcome(worst, flagged=own).overall("spines")
     metadata: dict[str, Any] = {"verdict": verdict.status, "reason": verdict.reason or "none"}
-    for asset, record in records.items():
-        picture = dataset.folder(asset) / f"{item}.png"
-        if f"{item}.png" in record.outputs and picture.is_file():
-            key = "picture of the dendrite" if asset == "found_spines" else "picture"
-            metadata[key] = markdown_picture(picture, PICTURE_KEYS[asset])
+    for asset in records.keys() & PICTURE_KEYS.keys():
+        if (picture := dataset.folder(asset) / f"{item}.png").is_file():
+            metadata["picture"] = markdown_picture(picture, PICTURE_KEYS[asset])
     values = {name: value for outcome in outcomes for name, value in outcome.values.items()}
     kind, rows = "dendrite" if unit == "dendrite" else "soma", []
     for name, value in values.items():
@@ -108,7 +114,7 @@ def _describe(
             if name in _HEADLINE_MEASURES[unit]:
                 metadata[rows[-1][0]] = rounded(value) if isinstance(value, float) else value
     if rows:
-        metadata["measures"] = markdown_table(("measure", "value", "meaning"), rows)
+        metadata["measures"] = table_metadata(("measure", "value", "meaning"), rows)
     if flagged:
         metadata["flagged"] = verdict_table(flagged.items())
     return verdict, metadata

@@ -8,10 +8,10 @@ import dagster as dg
 from pydantic import Field
 
 from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.run import open_run
 from neuromorph.io.descriptor_store import STORE, as_dataset, open_store, table_of
 from neuromorph.pipeline.cohort_tables import quantities_of
 from neuromorph.pipeline.stages import STAGES
+from neuromorph.project import open_pipeline
 
 from .runs import claimed
 
@@ -35,7 +35,7 @@ class DatasetResource(dg.ConfigurableResource[Any]):
         dataset = Dataset.open(self.folder)
         with (
             claimed(context.instance, context.run.run_id if context.run else None),
-            open_run(dataset, STAGES, scheduler=self.scheduler, workers=self.workers) as run,
+            open_pipeline(dataset, scheduler=self.scheduler, workers=self.workers) as run,
         ):
             yield run
 

@@ -67,7 +67,7 @@ def _update(context: dg.AssetExecutionContext, run: Run, stage: Stage) -> None:
     set_aside = len(run.keeper.set_aside)
     is_last = selected & STAGES.keys() <= {*run.manifests, *(each.name for each in needed)}
     # Items are final once no stage of theirs is left, so they can be shown while workers go on.
-    overlap = is_last and not any(each.unit for each in needed)
+    overlap = is_last and not any(each.unit or each.group == "dendrites" for each in needed)
     with _showing_partitions(context, run) if overlap else nullcontext():
         for each in needed:
             run.on_progress = _progress_log(context, each)

@@ -1,6 +1,7 @@
 """The public Python API. Each of these is also an attribute of ``neuromorph``."""
 
 from neuromorph.dataset.params_file import read_parameters
+from neuromorph.decision import Decision
 from neuromorph.demo import make_demo
 from neuromorph.dendrite.measure import Dendrite, find_spines
 from neuromorph.errors import MissingInputError, NeuromorphError, NotEnoughDataError
@@ -18,6 +19,8 @@ from neuromorph.models.rules import Ripper
 from neuromorph.parameters import Parameters
 from neuromorph.project import DatasetStatus, dataset_status, init_dataset
 from neuromorph.results import Results, open_dataset
+from neuromorph.review.desk import decide, mark_spine
+from neuromorph.review.server import serve_review
 from neuromorph.simulation.shapes import SimulatedShape, simulate
 from neuromorph.soma.agreement import Agreement, compare_somas
 from neuromorph.soma.clusters import cluster_somas, learn_soma_network
@@ -45,6 +48,7 @@ __all__ = [
     "Clustering",
     "Comparison",
     "DatasetStatus",
+    "Decision",
     "Dendrite",
     "MissingInputError",
     "Mixture",
@@ -71,6 +75,7 @@ __all__ = [
     "compare_somas",
     "cut_soma",
     "dataset_status",
+    "decide",
     "dendritic_spine",
     "diff_dataset",
     "explain_clusters",
@@ -81,6 +86,7 @@ __all__ = [
     "learn_soma_network",
     "load_model",
     "make_demo",
+    "mark_spine",
     "measure_spine",
     "open_dataset",
     "pyramidal_neuron",
@@ -94,6 +100,7 @@ __all__ = [
     "run_dataset",
     "save_model",
     "segment_soma",
+    "serve_review",
     "simulate",
     "spiny_dendrite",
     "trace_ray_graph",

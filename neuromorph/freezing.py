@@ -12,17 +12,28 @@ from neuromorph.dataset.params_file import read_parameters
 from neuromorph.dataset.state import State
 from neuromorph.errors import NeuromorphError
 from neuromorph.pipeline.cohort import ASSIGNMENTS, CLUSTERS
+from neuromorph.pipeline.cohort_tables import LEFT_OUT
 from neuromorph.pipeline.frozen import frozen_folder, keep_frozen
+from neuromorph.pipeline.soma.soma_clusters import SOMA_CLUSTERS
+from neuromorph.pipeline.soma.soma_network import SOMA_NETWORK
+from neuromorph.pipeline.spine.spine_analyses import SPINE_ANALYSES
+from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
+from neuromorph.pipeline.spine.spine_rules import SPINE_RULES
 from neuromorph.pipeline.stages import STAGES
+
+_FROZEN = {
+    "somas": (SOMA_NETWORK, SOMA_CLUSTERS),
+    "spines": (SPINE_CLUSTERS, SPINE_RULES, SPINE_ANALYSES),
+}
 
 
 def freeze_model(folder: str | Path, what: str) -> Path:
     """Freeze the clusters of the "somas" or the "spines". Returns the folder that keeps them."""
-    if what not in ("somas", "spines"):
+    if what not in _FROZEN:
         raise NeuromorphError(f"there is no model of {what}. Freeze somas or spines")
     dataset, kind = Dataset.open(folder), what.removesuffix("s")
     target = frozen_folder(dataset, kind)
-    assets = [n for n, stage in STAGES.items() if stage.reads_curated and n.startswith(kind)]
+    assets = [stage.name for stage in _FROZEN[what]]
     with locked(dataset):
         if target.exists():
             raise NeuromorphError(
@@ -37,7 +48,7 @@ def freeze_model(folder: str | Path, what: str) -> Path:
             for asset in assets:
                 outcome = state.stored(asset).summary
                 # Notes on who was left out would not hold for later items.
-                notes = [note for note in outcome.notes if " not modelled: " not in note]
+                notes = [note for note in outcome.notes if not note.endswith(LEFT_OUT)]
                 keep_frozen(
                     dataset.folder(asset),
                     unfinished / target.name / asset,

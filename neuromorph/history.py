@@ -59,6 +59,7 @@ def _fetch(dataset: Dataset, commit: str, revision: str, target: Dataset) -> Non
 
     wanted = [f"/{DERIVED}/{kind}_descriptors/{STORE}" for kind in _KINDS]
     wanted += [f"/{DERIVED}/{kind}_clusters/{ASSIGNMENTS}" for kind in _KINDS]
+    wanted.append(f"/{dataset.place(dataset.decisions)}")
     try:
         files = DVCFileSystem(str(dataset.root), rev=commit)
         if not files.exists("/dvc.lock") or not files.exists(f"/{RAW}"):

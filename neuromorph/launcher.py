@@ -7,8 +7,9 @@ from pathlib import Path
 from neuromorph.dataset.findings import Findings, gather_findings
 from neuromorph.dataset.last_run import LastRun, raw_state
 from neuromorph.dataset.layout import Dataset
-from neuromorph.dataset.run import Run, open_run
+from neuromorph.dataset.run import Run
 from neuromorph.pipeline.stages import STAGES
+from neuromorph.project import open_pipeline
 
 LOOPBACK = "127.0.0.1"
 
@@ -37,7 +38,7 @@ def run_dataset(
     The results of a whole input that has vanished are removed only with ``prune``.
     """
     dataset = Dataset.open(folder)
-    with open_run(dataset, STAGES, scheduler=scheduler, workers=workers, prune=prune) as run:
+    with open_pipeline(dataset, scheduler=scheduler, workers=workers, prune=prune) as run:
         failed = _update(run)
     findings = gather_findings({name: run.manifests[name] for name in STAGES})
     findings.notes += run.notes

@@ -1,8 +1,11 @@
 """A dataset with this pipeline: make one, ask its status, or do one of DVC's steps."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from neuromorph.dataset.dvc_files import pipeline_is_current, write_metrics, write_recipes
 from neuromorph.dataset.findings import Findings, gather_findings
@@ -16,6 +19,7 @@ from neuromorph.dataset.state import State
 from neuromorph.errors import MissingInputError, NeuromorphError
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.raw import raw_folder
+from neuromorph.pipeline.reviewed import Reviewed
 from neuromorph.pipeline.stages import STAGES
 
 _NOT_CURRENT = "dvc.yaml does not have this version's stages. Run `neuromorph init` here"
@@ -46,7 +50,8 @@ def dataset_status(folder: str | Path = ".") -> DatasetStatus:
     """Look at a dataset, changing nothing."""
     dataset = Dataset.open(folder)
     state = State(dataset, STAGES, read_parameters(dataset.root / PARAMS))
-    findings = gather_findings({name: state.stored(name) for name in STAGES})
+    stored = {name: state.stored(name) for name in STAGES}
+    findings = gather_findings(stored | Reviewed(dataset, state.stored).manifests())
     status = DatasetStatus(**vars(findings), stale=state.forecast().stale)
     tree = RawTree.of(dataset)
     status.notes += tree.notes
@@ -66,6 +71,19 @@ def refusal_of(state: State, tree: RawTree) -> str:
     return ""
 
 
+@contextmanager
+def open_pipeline(dataset: Dataset, **options: Any) -> Iterator[Run]:
+    """A run of this pipeline, with the options of ``open_run``.
+
+    A typed decision is bound to the surface that was there to be seen, or else to the run's.
+    """
+    with open_run(dataset, STAGES, **options) as run:
+        if Reviewed(dataset, run.state.stored).bind_typed():
+            run.raw_listing = RawTree.of(dataset).listing(dataset)
+        yield run
+        Reviewed(dataset, lambda n: run.manifests.get(n) or run.state.stored(n)).bind_typed()
+
+
 def run_step(folder: Path, name: str) -> Run:
     """Do a stage of ``dvc.yaml``, and return the finished run."""
     dataset = Dataset.open(folder)
@@ -74,7 +92,7 @@ def run_step(folder: Path, name: str) -> Run:
         raise NeuromorphError(_NOT_CURRENT)
     scheduler = os.environ.get("NEUROMORPH_SCHEDULER")
     # Each stage has a step of its own, in which alone its transient errors are tried again.
-    with open_run(dataset, STAGES, scheduler=scheduler, retry=[name]) as run:
+    with open_pipeline(dataset, scheduler=scheduler, retry=[name]) as run:
         if is_first:
             RawTree.of(dataset).check_recordable()
             for needed in (dataset.raw, dataset.root / CURATED):

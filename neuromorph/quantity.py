@@ -105,6 +105,10 @@ def letters_of(label: str) -> str:
 
 
 COPY_QUANTITIES = {"copy_of": Quantity(TEXT, "the item that this is a copy of, if it is one")}
+DECISION_QUANTITIES = {
+    "decision": Quantity(TEXT, "accept, exclude or strike, if a person has decided"),
+    "by_hand": Quantity(TEXT, "what a person set: the spine itself, its base or class, or the cut"),
+}
 VERDICT_QUANTITIES = {
     "status": Quantity(TEXT, "ok, review or failed"),
     "reason": Quantity(TEXT, "why the status is not ok"),

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,33 +13,36 @@ from trimesh import Trimesh
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import read_manifest
+from neuromorph.decision import Kind
 from neuromorph.dendrite.columns import DENDRITE_QUANTITIES
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import STORE, as_dataset, described, open_store, table_of
 from neuromorph.io.factors import DENDRITE_IDS, filled, read_factors
-from neuromorph.io.metadata import decisions
 from neuromorph.io.ply import read_labelled_ply
 from neuromorph.io.tables import EMPTY_TABLE, read_headings, read_table
 from neuromorph.pipeline.cohort import ASSIGNMENTS
 from neuromorph.pipeline.cohort_tables import (
+    decisions_of,
     included_rows,
     quantities_of,
     read_descriptors,
     statuses_of,
 )
+from neuromorph.pipeline.decisions import given_decisions
 from neuromorph.pipeline.raw import raw_table
 from neuromorph.project import dataset_status
-from neuromorph.quantity import NOT_DESCRIBING, TEXT, VERDICT_QUANTITIES, Quantity
+from neuromorph.quantity import DECISION_QUANTITIES, NOT_DESCRIBING, VERDICT_QUANTITIES, Quantity
 from neuromorph.soma.columns import count_sections
+from neuromorph.verdict import STANDING_AFTER
 
 _JOINED = {
-    "decision": Quantity(TEXT, "accept or exclude, if the user has decided"),
+    "decision": DECISION_QUANTITIES["decision"],
     "included": Quantity("1", "whether it enters the models"),
     "cluster": Quantity("1", "its cluster at the chosen K, if it has one"),
 }
 _DENDRITE_QUANTITIES = VERDICT_QUANTITIES | {
     "spines": Quantity("1", "its spines"),
-    "spines_ok": Quantity("1", "those of them that are ok"),
+    "spines_ok": Quantity("1", "those of them that are ok or accepted, and not excluded"),
     "median_length": Quantity("µm", "median length of those"),
     "median_volume": Quantity("µm³", "median volume of those"),
 }
@@ -77,11 +81,12 @@ class Results:
 
         One has the worst status of itself and its spines, and is included with any of them.
         """
-        records = read_manifest(self._dataset, "spine_descriptors").items
-        rows = {
-            item: {"id": item, **vars(record.outcome.overall("spines")), **record.outcome.values}
-            for item, record in records.items()
-        }
+        manifest = read_manifest(self._dataset, "spine_descriptors")
+        records, decided = manifest.items, manifest.summary.decided
+        rows = {}
+        for item, standing in manifest.standings.items():
+            verdict = replace(standing, verdict=records[item].outcome.verdict).overall("spines")
+            rows[item] = {"id": item, **vars(verdict), "spines_ok": 0, **standing.values}
         quantities = _DENDRITE_QUANTITIES
         if (path := self._dataset.folder("dendrite_descriptors") / STORE).exists():
             quantities = DENDRITE_QUANTITIES | quantities
@@ -93,7 +98,8 @@ class Results:
         found = as_dataset(table_of(list(rows.values()), quantities), quantities)
         spines = self.spines.id.values[self.spines.included.values]
         included = {item.partition("/")[0] for item in spines}
-        _join(found, decision={}, included=[item in included for item in records], cluster={})
+        words = [decided[i] if decided.get(i) in STANDING_AFTER else "" for i in records]
+        _join(found, decision=words, included=[item in included for item in records], cluster={})
         metadata = self._metadata("dendrites")
         _add_factors(
             found, read_factors(list(records), metadata, ids_in=DENDRITE_IDS)[0], [metadata]
@@ -131,21 +137,21 @@ class Results:
             return read_spine(self._dataset.folder(asset), item).surface
         return read_labelled_ply(self._dataset.folder(asset) / f"{name}.ply")[0]
 
-    def _cohort(self, kind: str, metadata: Path | None, dendrites: Path | None) -> xr.Dataset:
+    def _cohort(self, kind: Kind, metadata: Path | None, dendrites: Path | None) -> xr.Dataset:
         """Of the table that is modelled, since the clusters are its."""
         ours = self._dataset.folder(f"{kind}_descriptors") / STORE
         path = raw_table(self._dataset.raw, f"{kind}_descriptors") or ours
         table = read_descriptors(path, kind) if path.exists() else table_of([], quantities_of(kind))
-        table.text["status"] = statuses_of(table)
+        table.text["status"] = list(statuses_of(table))
         found = as_dataset(table, quantities_of(kind, count_sections(table.numbers)))
 
-        rows = read_table(metadata, text=["decision"]) if metadata else EMPTY_TABLE
-        chosen = decisions(rows)
+        given = {} if path == ours else given_decisions(self._dataset, kind, metadata)
+        chosen = {item: made.decision for item, made in given.items() if made.decision}
         assignments = self._dataset.folder(f"{kind}_clusters") / ASSIGNMENTS
         clusters = read_table(assignments, ["cluster"]) if assignments.exists() else EMPTY_TABLE
         _join(
             found,
-            decision=chosen,
+            decision=decisions_of(table, chosen),
             included=included_rows(table, chosen),
             cluster=clusters.numbers_by_id("cluster"),
         )
@@ -159,14 +165,13 @@ class Results:
 
 def _join(
     found: xr.Dataset,
-    decision: Mapping[str, bool],
+    decision: Sequence[str],
     included: Sequence[bool],
     cluster: Mapping[str, float],
 ) -> None:
     ids = found["id"].values
-    words = {True: "accept", False: "exclude", None: ""}
     columns = {
-        "decision": np.array([words[decision.get(item)] for item in ids], object),
+        "decision": np.array(decision, object),
         "included": np.array(included, bool),
         "cluster": np.array([cluster.get(item, np.nan) for item in ids], float),
     }

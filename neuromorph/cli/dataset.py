@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option, Typer, echo
 from neuromorph.cli.options import AsJson, DatasetFolder, Scheduler, Workers
 from neuromorph.cli.printing import print_notes, print_reasons
 from neuromorph.errors import NeuromorphError, some_of
+from neuromorph.verdict import STANDING_AFTER
 
 if TYPE_CHECKING:
     from neuromorph.dataset.findings import Findings
@@ -24,7 +25,7 @@ def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
     from neuromorph.project import init_dataset
 
     dataset = init_dataset(folder)
-    echo(f"{dataset.root} is a dataset. Put meshes in data/raw/neurons, then `neuromorph run`.")
+    echo(f"{dataset.root} is a dataset. Fill the folders in data/raw, then `neuromorph run`.")
 
 
 @app.command()
@@ -49,7 +50,8 @@ def run(
             echo(f"computed  {asset}: {some_of(items, 3) or 'no item'}")
         _print_losses(report.removed, report.set_aside)
         _print_findings(report)
-        echo("Done." if report.computed or report.set_aside else "Everything is up to date.")
+        done = "Done" if report.computed or report.set_aside else "Everything is up to date"
+        echo(f"{done}, but {len(report.failed):,} failed." if report.failed else f"{done}.")
     raise Exit(1 if report.failed else 0)
 
 
@@ -170,8 +172,12 @@ def _print_findings(findings: "Findings") -> None:
     for why, assets in _by_reason(findings.skipped).items():
         echo(f"skipped  {', '.join(assets)}: {why}")
     print_notes(findings.notes)
+    for word, items in _by_reason(findings.decisions).items():
+        echo(f"{STANDING_AFTER[word]}  {some_of(items, 3)}")
     print_reasons("review", findings.review)
     print_reasons("failed", findings.failed)
+    if findings.review:
+        echo(f"{len(findings.review):,} to look at, with `neuromorph review`.")
 
 
 def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from neuromorph import __version__
-from neuromorph.cli import dataset, soma, spine
+from neuromorph.cli import dataset, review, soma, spine
 from neuromorph.errors import NeuromorphError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app = typer.Typer(
     epilog="Exit codes: 0 done; 1 done, but some items failed; 2 could not run.",
 )
 app.add_typer(dataset.app)
+app.add_typer(review.app)
 app.add_typer(soma.app, name="soma")
 app.add_typer(spine.app, name="spine")
 

@@ -46,6 +46,16 @@ class Dataset:
         return self.root / DERIVED
 
     @property
+    def decisions(self) -> Path:
+        """What people have decided about its items."""
+        return self.root / CURATED / "decisions.csv"
+
+    @property
+    def cuts(self) -> Path:
+        """The somas that were cut by hand."""
+        return self.root / CURATED / "cuts"
+
+    @property
     def scratch(self) -> Path:
         """Unfinished work. Beside the results, so that a rename can put it in place."""
         return self.derived / ".scratch"

@@ -4,8 +4,9 @@ The manifests are the truth about a dataset, and DVC versions them with the resu
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 COHORT = "cohort"
 """What the work on all of an asset's items together is called in reports."""
+BY_ITEM = "by_item"
+"""Among a cohort's values, those of its items that depend on decisions."""
 _NO_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
 
 
@@ -56,6 +59,7 @@ class Record:
             {item: Verdict(*verdict) for item, verdict in stored.get("flagged", {}).items()},
             stored.get("notes", ()),
             stored.get("skipped", ""),
+            stored.get("decided", {}),
         )
         fingerprint = stored["fingerprint"] and Fingerprint(**stored["fingerprint"])
         return cls(fingerprint, outcome, dict(stored["outputs"]))
@@ -75,6 +79,7 @@ def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
         "flagged": {item: [v.status, v.reason] for item, v in outcome.flagged.items()},
         "notes": list(outcome.notes),
         "skipped": outcome.skipped,
+        "decided": dict(outcome.decided),
     }
     return {name: part for name, part in parts.items() if part}
 
@@ -117,13 +122,35 @@ class Manifest:
         }
         return json.dumps(content, indent=1, sort_keys=True) + "\n"
 
+    @cached_property
+    def standings(self) -> dict[str, Outcome]:
+        """Each item's outcome as it stands after the decisions on it and on its parts."""
+        decided, later = self.summary.decided, self.summary.values.get(BY_ITEM, {})
+        parts = defaultdict(list)
+        for part in decided.keys() - self.items.keys():
+            parts[part.partition("/")[0]].append(part)
+        standings = {item: record.outcome for item, record in self.items.items()}
+        for item in standings.keys() & {*decided, *parts, *later}:
+            made = standings[item]
+            on_parts = {
+                part: made.flagged.get(part, Verdict()).after(decided[part])
+                for part in sorted(parts[item])
+            }
+            standings[item] = replace(
+                made,
+                verdict=made.verdict.after(decided.get(item)),
+                values={**made.values, **later.get(item, {})},
+                flagged={p: v for p, v in {**made.flagged, **on_parts}.items() if v.status != "ok"},
+            )
+        return standings
+
     def flagged(self, asset: str) -> Iterator[tuple[str, Verdict]]:
-        """Everything that is not ``ok``, by id. The cohort goes by the asset's name."""
-        outcomes = [(item, record.outcome) for item, record in self.items.items()]
-        for item, outcome in [*outcomes, (asset, self.summary)]:
-            if outcome.verdict.status != "ok":
-                yield item, outcome.verdict
-            yield from outcome.flagged.items()
+        """All that failed or is for review, and is undecided. The cohort goes by this name."""
+        summary = self.summary
+        cohort = {item: v.after(summary.decided.get(item)) for item, v in summary.flagged.items()}
+        for item, outcome in [*self.standings.items(), (asset, replace(summary, flagged=cohort))]:
+            verdicts = [(item, outcome.verdict), *outcome.flagged.items()]
+            yield from (pair for pair in verdicts if pair[1].is_open)
 
 
 def read_manifest(dataset: Dataset, asset: str) -> Manifest:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from neuromorph.quantity import COPY_QUANTITIES, VERDICT_QUANTITIES, Quantity
+from neuromorph.quantity import COPY_QUANTITIES, DECISION_QUANTITIES, VERDICT_QUANTITIES, Quantity
 from neuromorph.spine.columns import CLASSES
 
 DENDRITE_MEASURES = {
@@ -17,7 +17,12 @@ DENDRITE_MEASURES = {
     **{f"spines_{name}": Quantity("1", f"spines of the class {name}") for name in CLASSES},
     **{f"density_{name}": Quantity("µm⁻¹", f"density of the class {name}") for name in CLASSES},
 }
-DENDRITE_QUANTITIES = VERDICT_QUANTITIES | DENDRITE_MEASURES | COPY_QUANTITIES
+DENDRITE_QUANTITIES = (
+    VERDICT_QUANTITIES
+    | DENDRITE_MEASURES
+    | COPY_QUANTITIES
+    | {"decision": DECISION_QUANTITIES["decision"]}
+)
 
 
 def with_classes(measures: Mapping[str, Any], counts: Mapping[str, int]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from neuromorph.dendrite.impostors import HEAD, may_be_a_branch
 from neuromorph.dendrite.shaft import STATION, Shaft
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineSearchParameters
+from neuromorph.verdict import DENDRITE_IN_DOUBT
 
 _SEVERAL = 3
 _SAMPLE = 20_000
@@ -40,7 +41,7 @@ def shortness(centreline: Centreline) -> str:
 def doubts_on_cut(cut: Cut, is_shaft_in_doubt: bool, rules: SpineSearchParameters) -> list[str]:
     """The reasons to review a spine that do not come of cutting it."""
     reasons = {
-        "its dendrite is for review": is_shaft_in_doubt,
+        DENDRITE_IN_DOUBT: is_shaft_in_doubt,
         "it is so long and thick that it may be a branch": may_be_a_branch(cut, rules),
     }
     return [reason for reason, applies in reasons.items() if applies]

@@ -69,7 +69,7 @@ def repair_found(spine: FoundSpine, parameters: SpineRepairParameters) -> Repair
         if mesh.volume < 0:
             mesh = HalfEdgeMesh.of(mesh.vertices, mesh.faces[:, ::-1])
         is_lid = np.arange(len(mesh.faces)) >= len(mesh.faces) - spine.lid
-        repaired = RepairedSpine(mesh, Base(spine.base, is_lid, SOURCE))
+        repaired = RepairedSpine(mesh, Base(spine.base, is_lid, SOURCE), made_up=is_lid)
     else:
         surface = Trimesh(mesh.vertices, mesh.faces, process=False)
         repaired = repair_spine(surface, spine.base, SOURCE, parameters)

@@ -14,7 +14,7 @@ from neuromorph.dendrite.doubts import coarseness, doubts_on_cut, doubts_on_shaf
 from neuromorph.dendrite.found import FoundSpine, as_found
 from neuromorph.dendrite.impostors import Stations, are_axons, is_spine, stands_on_shaft
 from neuromorph.dendrite.pieces import are_enclosed, place_heads, split_pieces
-from neuromorph.dendrite.protrusions import find_protrusions
+from neuromorph.dendrite.protrusions import Protrusions, find_protrusions
 from neuromorph.dendrite.shaft import STATION, Shaft, trace_shaft
 from neuromorph.dendrite.stretch import Stretch, are_round, find_stretch
 from neuromorph.errors import NeuromorphError
@@ -23,7 +23,7 @@ from neuromorph.geometry.sampling import Faces
 from neuromorph.geometry.topology import face_pieces, weld_seams
 from neuromorph.geometry.validity import check_surface, extent
 from neuromorph.geometry.vectors import norms
-from neuromorph.parameters import Parameters
+from neuromorph.parameters import Parameters, SpineSearchParameters
 from neuromorph.spine.flaws import BRANCHED
 from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
@@ -49,6 +49,7 @@ class Search:
     centreline: Centreline
     spines: list[FoundSpine]
     stretch: Stretch
+    is_sharp: bool
     measures: dict[str, float]
     verdict: Verdict
 
@@ -109,7 +110,7 @@ def search_dendrite(mesh: Trimesh, parameters: Parameters, scale: Scale = 1.0) -
         **({"soma_radius": centreline.soma[1]} if centreline.soma else {}),
     }
     verdict = Verdict.from_doubts([*doubts, shortness(centreline)])
-    return Search(surface, labels, centreline, spines, stretch, measures, verdict)
+    return Search(surface, labels, centreline, spines, stretch, is_sharp, measures, verdict)
 
 
 def _trace(vertices: Floats, faces: Ints, parameters: Parameters) -> _Traced:
@@ -184,18 +185,29 @@ def _nearest_corners(vertices: Floats, faces: Ints, points: Floats) -> Ints:
     return faces[np.arange(len(faces)), norms(vertices[faces] - points[:, None]).argmin(axis=1)]
 
 
+def protrusions_from(
+    wall: Ints,
+    vertices: Floats,
+    faces: Ints,
+    stretch: Stretch,
+    foot: float,
+    rules: SpineSearchParameters,
+) -> Protrusions:
+    """In the space where the shaft is round. A cut may move down by a ``foot``, in µm."""
+    if stretch.factor > 1:  # The shaft is then a thin band, which a lower cut would run round.
+        vertices = Stretch(stretch.axis, _SPINE_STRETCH).undone(vertices)
+        foot = 0.0
+    foot = min(foot, _FOOT)
+    return find_protrusions(vertices, faces, wall, _GAP, foot, rules.flare, rules.min_length)
+
+
 def _cut_spines(
     vertices: Floats, faces: Ints, pieces: Ints, traced: _Traced, parameters: Parameters
 ) -> tuple[list[Cut], float]:
     """The spines, and the area on the shafts that is neither a plain spine's nor the soma's."""
     rules, stations, stretch = parameters.spine_search, traced.stations, traced.stretch
-    if (
-        stretch.factor > 1
-    ):  # The shaft is then a thin band, which a lower cut would run right round.
-        seen, foot = Stretch(stretch.axis, _SPINE_STRETCH).undone(vertices), 0.0
-    else:
-        seen, foot = vertices, min(_FOOT, float(np.median(stations.radii)))
-    found = find_protrusions(seen, faces, traced.wall, _GAP, foot, rules.flare, rules.min_length)
+    foot = float(np.median(stations.radii))
+    found = protrusions_from(traced.wall, vertices, faces, stretch, foot, rules)
     cuts = [c for c in cut_out(vertices, faces, found) if is_spine(c, stations, stretch, rules)]
     cuts = [
         cut

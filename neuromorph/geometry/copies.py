@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neuromorph.units import Scale
+from neuromorph.verdict import A_COPY
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
@@ -36,6 +37,12 @@ def signature_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
     centre, squares = sums[1:4] / sums[0], sums[4:] / sums[0]
     spread = np.sqrt(np.maximum(squares - centre**2, 0))
     return " ".join(f"{value:.5f}" for value in (*centre + origin @ _DIRECTIONS, *spread))
+
+
+def are_alike(first: str, second: str) -> bool:
+    """Whether two signatures are of the same surface in the same place."""
+    pairs = zip(first.split(), second.split(), strict=True)
+    return first == second or all(abs(float(a) - float(b)) <= _TOLERANCE for a, b in pairs)
 
 
 def landmarks_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
@@ -102,4 +109,4 @@ def find_copies(signatures: Mapping[str, str]) -> dict[str, str]:
 
 def copy_doubt(original: str) -> str:
     """The reason to review a copy of this item, if it is one."""
-    return original and f"it is a copy of {original}, and counts only as that one. Remove one"
+    return original and f"{A_COPY} {original}, and counts only as that one. Remove one"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
+import igl
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -11,7 +12,6 @@ from trimesh.creation import icosphere
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.sampling import face_areas
 from neuromorph.geometry.topology import directed_edges
-from neuromorph.geometry.vectors import norms
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,7 @@ def direction_sphere(subdivisions: int = 5) -> DirectionSphere:
     sphere = icosphere(subdivisions)
     directions, faces = np.array(sphere.vertices), np.array(sphere.faces)
     starts, ends = directed_edges(faces)
-    apexes = directions[faces[:, [2, 0, 1]].ravel()]
-    first, second = directions[starts] - apexes, directions[ends] - apexes
-    cotangents = (first * second).sum(axis=1) / norms(np.cross(first, second))
-    weights = sparse.coo_array((cotangents, (starts, ends))).tocsr()
-    weights = weights + weights.T
-    laplacian = (sparse.diags_array(weights.sum(axis=1)) - weights).tocsr()
+    laplacian = sparse.csr_array(-2 * igl.cotmatrix(directions, faces))
     areas = np.bincount(starts, np.repeat(sphere.area_faces, 3))
     bending = (laplacian @ sparse.diags_array(1 / areas) @ laplacian).tocsr()
     return DirectionSphere(directions, faces, (starts, ends), laplacian, bending)

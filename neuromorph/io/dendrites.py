@@ -1,7 +1,7 @@
 """Find spines' files, by dendrite, and say what belongs to each dendrite."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -108,7 +108,7 @@ def base_points(table: Table) -> dict[str, list[float]]:
     return {item: [axis[item] for axis in axes] for item in axes[0]}
 
 
-def by_dendrite(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def by_dendrite(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Values by ``dendrite/spine``, grouped. A dendrite that has none gets an empty group."""
     grouped: dict[str, dict[str, Any]] = defaultdict(dict)
     for item, value in values.items():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuromorph.arrays import Floats
-from neuromorph.errors import some_of
+from neuromorph.io.metadata import without_row
 from neuromorph.io.numbers import numbers_if_all_are
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_headings, read_table
 from neuromorph.quantity import one_spelling
@@ -31,13 +31,12 @@ def read_factors(
     that the first table's ids may go by. The folder in an id fills gaps in ``folders_are``.
     """
     table = read_typed(items, ids_in) if items else EMPTY_TABLE
-    columns, notes = _aligned(table, ids), []
-    if items:
-        notes += _without_row(ids, table, items.name)
+    columns = _aligned(table, ids)
+    notes = without_row(table, sorted(ids), items.stem.lower()) if items else []
     owners = dendrites_of(ids, table.by_id(folders_are))
     if dendrites and owners:
         inherited = read_typed(dendrites, DENDRITE_IDS)
-        notes += _without_row(sorted(set(owners)), inherited, dendrites.name)
+        notes += without_row(inherited, sorted(set(owners)), dendrites.stem.lower())
         for name, cells in _aligned(inherited, owners).items():
             columns[name] = [a or b for a, b in zip(columns.get(name, cells), cells, strict=True)]
     if owners:
@@ -80,9 +79,3 @@ def read_typed(
         n for n, cells in text.items() if n != "scale" and isinstance(_typed(n, cells), np.ndarray)
     ]
     return read_table(path, [*dict.fromkeys([*found, *_NUMERIC, *numeric])], id_names, names)
-
-
-def _without_row(ids: Sequence[str], table: Table, name: str) -> list[str]:
-    known = set(table.ids)
-    missing = [item for item in ids if item not in known]
-    return [f"{name}: no row for {some_of(missing, 50)}"] if missing else []

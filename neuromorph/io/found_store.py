@@ -1,16 +1,21 @@
 """What was found on a dendrite, on disk: its centreline as SWC, and its spines as they were cut."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from neuromorph.dendrite.centreline import Centreline
 from neuromorph.dendrite.found import FoundSpine
+from neuromorph.dendrite.missed import SearchedDendrite
+from neuromorph.dendrite.search import Search
+from neuromorph.dendrite.stretch import Stretch
 from neuromorph.geometry.halfedges import HalfEdgeMesh
+from neuromorph.io.ply import read_labelled_ply
 
 _SOMA, _DENDRITE = 1, 3  # SWC's types.
 _EACH = ("lid", "base", "doubt", "branch", "position", "distance_to_soma", "is_sharp")
+_LINE = ("points", "diameters", "parents", "positions", "branches", "from_soma")
 
 
 def write_swc(path: Path, centreline: Centreline) -> None:
@@ -34,8 +39,9 @@ def write_swc(path: Path, centreline: Centreline) -> None:
         np.savetxt(file, rows, "%d %d %.4f %.4f %.4f %.4f %d", header=header)
 
 
-def write_cuts(path: Path, spines: Sequence[FoundSpine]) -> None:
-    """As ``.npz``, with the meshes end to end."""
+def write_cuts(path: Path, found: Search) -> None:
+    """As ``.npz``, with the meshes end to end, and the shaft that they stand on."""
+    spines = found.spines
     meshes = [spine.mesh for spine in spines]
     np.savez(
         path,
@@ -44,7 +50,19 @@ def write_cuts(path: Path, spines: Sequence[FoundSpine]) -> None:
         faces=np.vstack([np.empty((0, 3), int), *(mesh.faces for mesh in meshes)], dtype=np.int32),
         ends=np.cumsum([(0, 0), *((len(m.vertices), len(m.faces)) for m in meshes)], axis=0),
         **{name: np.array([getattr(spine, name) for spine in spines]) for name in _EACH},
+        **{f"line_{name}": getattr(found.centreline, name) for name in _LINE},
+        stretch=[*found.stretch.axis, found.stretch.factor],
+        shaft_is_sharp=found.is_sharp,
     )
+
+
+def read_searched(surface: Path, cuts: Path) -> SearchedDendrite:
+    """From a dendrite's labelled surface, and its file of ``write_cuts``."""
+    mesh, labels = read_labelled_ply(surface)
+    with np.load(cuts) as file:
+        line = Centreline(**{name: file[f"line_{name}"] for name in _LINE}, soma=None)
+        stretch = Stretch(file["stretch"][:3], float(file["stretch"][3]))
+        return SearchedDendrite(mesh, labels["spine"], line, stretch, bool(file["shaft_is_sharp"]))
 
 
 def read_cuts(path: Path) -> Iterator[FoundSpine]:

@@ -5,7 +5,11 @@ from collections.abc import Collection
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.numbers import MISSING
 from neuromorph.io.tables import Table
+from neuromorph.quantity import NOT_DESCRIBING
 from neuromorph.units import Scale, scale_of
+from neuromorph.verdict import STANDING_AFTER
+
+_REMARKS = ("comment", "comments", "note", "notes", "reason", "why")
 
 
 def given_scales(metadata: Table) -> dict[str, Scale | str]:
@@ -26,29 +30,31 @@ def _filled(metadata: Table, column: str) -> dict[str, str]:
     return {item: cell for item, cell in cells if cell.lower() not in MISSING or "#" in cell}
 
 
-def decisions(metadata: Table) -> dict[str, bool]:
-    """From the ``decision`` column: whether the user lets each id that it names into the models."""
+def typed_decisions(metadata: Table, kind: str) -> dict[str, str]:
+    """From the ``decision`` column, for each id that has one."""
     typed = _filled(metadata, "decision")
+    allowed = [word for word in STANDING_AFTER if word != "strike" or kind == "spine"]
     for item, word in typed.items():
-        if word.lower() not in ("accept", "exclude"):
+        if word.lower() not in allowed:
             raise NeuromorphError(
-                f"the metadata's decision for {item} is {word!r}. Write accept, exclude or nothing"
+                f"the metadata's decision for {item} is {word!r}. "
+                f"Write {', '.join(allowed)} or nothing"
             )
-    return {item: word.lower() == "accept" for item, word in typed.items()}
+    return {item: word.lower() for item, word in typed.items()}
 
 
-def is_included(status: str, decision: bool | None, copy_of: str) -> bool:
-    """Whether an item enters the results: as the user decided, or else if it is ``ok``."""
-    if status == "failed" or copy_of:
-        return False
-    return status == "ok" if decision is None else decision
+def unmatched(
+    table: Table, rows: Collection[str], items: Collection[str], name: str, what: str
+) -> list[str]:
+    """Notes on those ``rows`` of a table that have no item, and on the items with no row."""
+    extra = some_of(sorted(set(rows) - set(items)))
+    notes = [f"{name}: rows with no {what}: {extra}"] if extra else []
+    return notes + (without_row(table, sorted(items), name) if rows else [])
 
 
-def unmatched(rows: Collection[str], items: Collection[str], table: str, what: str) -> list[str]:
-    """Notes that name the table's rows with no item, and the items with no row."""
-    notes = []
-    if extra := sorted(set(rows) - set(items)):
-        notes.append(f"{table}: rows with no {what}: {some_of(extra, 50)}")
-    if rows and (missing := sorted(set(items) - set(rows))):
-        notes.append(f"{table}: no row for {some_of(missing, 50)}")
-    return notes
+def without_row(table: Table, items: Collection[str], name: str) -> list[str]:
+    """A note on the items that lack a row, unless the table only steers some and describes none."""
+    known = set(table.ids)
+    missing = [item for item in items if item not in known]
+    describes = (table.text.keys() | table.numbers.keys()) - {*NOT_DESCRIBING, *_REMARKS}
+    return [f"{name}: no row for {some_of(missing, 3)}"] if missing and describes else []

@@ -54,9 +54,9 @@ def _records(fields: list[Any], values: Mapping[str, Any], labels: Labels) -> np
 
 
 def read_labelled_ply(path: Path) -> tuple[Trimesh, dict[str, Ints]]:
-    """A file of ``write_ply``, and its labels."""
+    """A file of ``write_ply``, and the labels of its vertices and its faces."""
     elements = read_elements(path.read_bytes())
     labels = elements["vertex"]
     vertices = np.column_stack([labels.pop(axis) for axis in "xyz"])
-    faces = elements["face"]["vertex_indices"].reshape(-1, 3)
-    return Trimesh(vertices, faces, process=False), labels
+    faces = elements["face"].pop("vertex_indices").reshape(-1, 3)
+    return Trimesh(vertices, faces, process=False), labels | elements["face"]

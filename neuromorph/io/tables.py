@@ -68,9 +68,17 @@ def read_table(
         return table
 
 
+def read_log(path: Path) -> Table:
+    """A table of text in which an id may come again."""
+    with naming(path):
+        rows = open_rows(path, ("id",))
+        return _collect(rows, _column_names(rows, (), None), set())
+
+
 def read_headings(path: Path, id_names: Sequence[str]) -> dict[str, str]:
     """Each heading as it was typed, by the name that its column has in a ``Table``."""
-    return {_plain(typed): _unescaped(typed) for typed in open_rows(path, id_names).names}
+    with naming(path):
+        return {_plain(typed): _unescaped(typed) for typed in open_rows(path, id_names).names}
 
 
 def write_csv(

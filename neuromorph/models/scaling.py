@@ -83,14 +83,11 @@ def fits_domain(values: Floats, domain: Domain) -> bool:
     return bool(values.min() >= domain.low - slack and values.max() <= domain.high + slack)
 
 
-def circular_mean(angles: Floats, period: float) -> float:
-    """The mean direction of angles that repeat after ``period``."""
-    return float(np.angle(np.exp(2j * np.pi * angles / period).sum()) * period / (2 * np.pi))
-
-
 def _shift(column: Floats, domain: Domain) -> float:
+    from scipy.stats import circmean  # Slow to import, and a stored model needs none.
+
     if domain.periodic:
-        return circular_mean(column, domain.high - domain.low)
+        return float(circmean(column, domain.high, domain.low))
     if np.isfinite(domain.high):
         return _BOUND_MARGIN * (domain.high - domain.low)
     if np.isfinite(domain.low):

@@ -70,7 +70,7 @@ def assigning_if_frozen(cohort: Cohort, plan: Callable[[Inputs], Task]) -> Calla
 
 
 def _assign_to_frozen(
-    out: Path, _: Parameters, *, frozen: Path, kind: str, table: Path, decisions: Mapping[str, bool]
+    out: Path, _: Parameters, *, frozen: Path, kind: str, table: Path, decisions: Mapping[str, str]
 ) -> Outcome:
     from neuromorph.io.models import load_model
 

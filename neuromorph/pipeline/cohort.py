@@ -7,9 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from neuromorph.dataset.stage import Inputs, Stage
+from neuromorph.decision import Kind
 from neuromorph.io.descriptor_store import STORE
-from neuromorph.io.metadata import decisions
 from neuromorph.io.tables import EMPTY_TABLE, Table, read_table
+from neuromorph.pipeline.decisions import given_to
 
 ASSIGNMENTS = "assignments.csv"
 CLUSTERS = "clusters.csv"
@@ -24,7 +25,7 @@ CLUSTERING_FILES = (
 class Cohort:
     """Somas or spines, with the input stage that lists them and the one that measures them."""
 
-    kind: str
+    kind: Kind
     listing: Stage
     descriptors: Stage
 
@@ -46,9 +47,12 @@ class Cohort:
         hidden = f"the {self.kind}s measured from meshes are not pooled with it"
         return [f"{outside.name} is modelled; {hidden}"]
 
-    def decisions(self, inputs: Inputs) -> dict[str, bool]:
-        """Who is let in. A fit gets no other column, so that editing one refits nothing."""
-        return decisions(self._metadata(inputs))
+    def decisions(self, inputs: Inputs) -> dict[str, str]:
+        """Those on the rows of a table made elsewhere. Ours has them in it."""
+        if not inputs.file(self.listing, "descriptors"):
+            return {}
+        given = given_to(inputs, self.listing, self.kind)
+        return {item: made.decision for item, made in given.items() if made.decision}
 
     def dendrites(self, inputs: Inputs) -> dict[str, str]:
         """The dendrite of each spine whose metadata name one."""
@@ -82,4 +86,4 @@ def for_each_k(*files: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2)
 def _read_metadata(path: Path, _digest: str) -> Table:
-    return read_table(path, text=["decision", "dendrite"])
+    return read_table(path, text=["dendrite"])

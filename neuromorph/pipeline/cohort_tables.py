@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from neuromorph.arrays import Floats
 from neuromorph.dendrite.columns import DENDRITE_QUANTITIES
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.descriptor_store import as_table, open_store
-from neuromorph.io.metadata import is_included
 from neuromorph.io.numbers import MISSING
 from neuromorph.io.tables import Table, read_table
 from neuromorph.parameters import RayGraphParameters
@@ -21,8 +21,9 @@ from neuromorph.soma.columns import (
     soma_quantities,
 )
 from neuromorph.spine.columns import PLACE, PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
-from neuromorph.verdict import WORST_FIRST
+from neuromorph.verdict import WORST_FIRST, Status, Verdict
 
+LEFT_OUT = "enter no result: they are flagged and not accepted, or excluded"
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
 
@@ -36,19 +37,23 @@ class Included:
     notes: list[str]
 
 
-def read_included(path: Path, kind: str, decisions: Mapping[str, bool]) -> Included:
+def read_included(path: Path, kind: str, decisions: Mapping[str, str]) -> Included:
     """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
     table = read_descriptors(path, kind)
     kept = included_rows(table, decisions)
     left_out = len(kept) - sum(kept)
-    note = f"{left_out:,} of {len(kept):,} {kind}s are not modelled: not ok, or excluded"
-    notes = [note] if left_out else []
+    notes = [left_out_note(left_out, len(kept), kind)] if left_out else []
     if strangers := sorted(decisions.keys() - set(table.ids)):
-        notes.append(f"the metadata has a decision for no {kind} of that id: {some_of(strangers)}")
+        notes.append(f"no {kind} in the table has the id of a decision: {some_of(strangers, 3)}")
     rows = _rows(table, np.flatnonzero(kept), notes)
     if twins := some_of(_repeated(rows)):
         notes.append(f"rows with the same numbers as an earlier one are modelled too: {twins}")
     return rows
+
+
+def left_out_note(left_out: int, total: int, kind: str) -> str:
+    """The same from every stage, so that it is shown once."""
+    return f"{left_out:,} of {total:,} {kind}s {LEFT_OUT}"
 
 
 def _repeated(rows: Included) -> list[str]:
@@ -96,15 +101,23 @@ def quantities_of(kind: str, sections: int = RayGraphParameters().sections) -> d
     return soma_quantities(sections) | ray_graph_quantities(sections, published=True)
 
 
-def statuses_of(table: Table) -> list[str]:
+def statuses_of(table: Table) -> list[Status]:
     """A row with no status is ``ok``."""
-    return [cell.lower() or "ok" for cell in table.text.get("status", [""] * len(table.ids))]
+    cells = table.text.get("status", [""] * len(table.ids))
+    return [cast(Status, cell.lower() or "ok") for cell in cells]
 
 
-def included_rows(table: Table, decisions: Mapping[str, bool]) -> list[bool]:
-    """Whether each row enters the results."""
+def decisions_of(table: Table, decisions: Mapping[str, str]) -> list[str]:
+    """Each row's: one of these, or else the table's own."""
+    own = table.text.get("decision", [""] * len(table.ids))
+    return [decisions.get(item, word.lower()) for item, word in zip(table.ids, own, strict=True)]
+
+
+def included_rows(table: Table, decisions: Mapping[str, str]) -> list[bool]:
+    """Whether each row enters the results: as a person decided, or else if it is ``ok``."""
     copies = table.text.get("copy_of", [""] * len(table.ids))
-    return list(map(is_included, statuses_of(table), map(decisions.get, table.ids), copies))
+    rows = zip(statuses_of(table), decisions_of(table, decisions), copies, strict=True)
+    return [not copy and Verdict(status).after(word).is_included for status, word, copy in rows]
 
 
 def read_store(path: Path, kind: str) -> Table:
@@ -126,7 +139,8 @@ def read_descriptors(path: Path, kind: str) -> Table:
             return [*numeric_columns(PUBLISHED), "distance_to_soma"]
         return numeric_columns(quantities_of(kind, sections))
 
-    table = read_table(path, numeric, text=["status", "reason", "likeness_class", "copy_of"])
+    text = ["status", "reason", "decision", "likeness_class", "copy_of"]
+    table = read_table(path, numeric, text=text)
     return with_our_verdicts(table, path, kind)
 
 
@@ -137,6 +151,7 @@ def with_our_verdicts(table: Table, path: Path, kind: str) -> Table:
     words = {cell.lower() for cell in table.by_id("status").values()}
     if words.isdisjoint(WORST_FIRST):  # The user's own factor, such as control and treated.
         table.text.pop("status", None)
+        table.text.pop("decision", None)
     elif others := sorted(words - set(WORST_FIRST)):
         raise NeuromorphError(
             f"{path.name}: its status has both our verdicts and {some_of(others)}. "

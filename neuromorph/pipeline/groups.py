@@ -21,7 +21,7 @@ class Study(TypedDict):
 
     kind: str
     table: Path
-    decisions: Mapping[str, bool]
+    decisions: Mapping[str, str]
     metadata: Path | None
     dendrite_metadata: Path | None
     densities: Path | None
@@ -54,10 +54,11 @@ def groups_of(cohort: Cohort, dendrites: Stage | None = None) -> Stage:
         name=f"{cohort.kind}_groups",
         group=f"{cohort.kind}_models",
         description=f"The {cohort.kind}s' plain measures between groups of animals.",
-        version=1,
+        version=2,
         plan=plan,
         upstream=(*cohort.stages, *([dendrites] if dendrites else [])),
         parameters=("groups", "tests"),
+        reads_curated=True,
         files=("comparisons.csv", *tables, "groups_{k}.svg", "groups_{k}.png"),
     )
 

@@ -50,7 +50,9 @@ def report_on(stages: tuple[Stage, ...]) -> Stage:
 
 def _plan(inputs: Inputs, stages: Sequence[Stage]) -> Task:
     manifests = {stage.name: inputs.manifest(stage) for stage in stages}
-    tables = {c.kind: inputs.file(c.listing, "descriptors") for c in (SOMA_COHORT, SPINE_COHORT)}
+    tables = {
+        str(c.kind): inputs.file(c.listing, "descriptors") for c in (SOMA_COHORT, SPINE_COHORT)
+    }
     if not any(tables.values()) and not any(manifest.items for manifest in manifests.values()):
         raise NotEnoughDataError("there is nothing in data/raw to report on")
     findings = gather_findings(manifests)

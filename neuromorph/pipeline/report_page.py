@@ -67,6 +67,7 @@ def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> Non
         :_MOST_DIFFERENCES
     ]
     page = render_page(
+        "report",
         synthetic=given["synthetic"],
         values=values,
         findings=soma_findings(values, tables["soma_tests"])

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy.spatial import KDTree
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.measures import volume_moments
 from neuromorph.geometry.sampling import Faces
+from neuromorph.geometry.star import direction_sphere
 from neuromorph.geometry.topology import crop
-from neuromorph.geometry.vectors import norms
+from neuromorph.geometry.vectors import norms, unit
 from neuromorph.report.palette import BLUE, ORANGE, rgb
 from neuromorph.report.render import Layer, render
 
 MODEL_SUBDIVISIONS = 3
-_MODEL_VERTICES = 10 * 4**MODEL_SUBDIVISIONS + 2
 _MODEL_POINTS = 1500
 _SOMA_REACHES = 1.8
 
@@ -49,14 +50,21 @@ class CutPreview:
         points = Faces(self._neuron).sample(3 * _MODEL_POINTS).points
         points = points[norms(points - self._centre) < self._reach]
         points = points[:: 1 + len(points) // _MODEL_POINTS]
-        # A soma is an icosphere, which lists its coarser levels first.
-        both = np.vstack([self._soma.vertices[:_MODEL_VERTICES], points])
-        packed = self._as_bytes(both).T.tobytes() + self._made_up[:_MODEL_VERTICES].tobytes()
+        coarse = self._coarse_vertices()
+        both = np.vstack([self._soma.vertices[coarse], points])
+        packed = self._as_bytes(both).T.tobytes() + self._made_up[coarse].tobytes()
         return {
             "reach": round(self._reach, 2),
             "points": len(both),
             "data": base64.b64encode(zlib.compress(packed)).decode(),
         }
+
+    def _coarse_vertices(self) -> Ints:
+        """Those that lie in the directions of a coarse icosphere."""
+        directions = direction_sphere(MODEL_SUBDIVISIONS).directions
+        if np.array_equal(self._soma.faces, direction_sphere().faces):
+            return np.arange(len(directions))  # Our cuts list their coarser levels first.
+        return KDTree(unit(self._soma.vertices - self._centre)).query(directions)[1]
 
     def _as_bytes(self, points: Floats) -> Ints:
         return np.rint((points - self._centre) @ self._view.T * 127 / self._reach).astype(np.int8)

@@ -17,7 +17,7 @@ Tile = tuple[Trimesh, Floats | None, str]
 
 def gallery(tiles: Sequence[Tile | None], across: int, pixels: int = 110) -> Image.Image:
     """The tiles row by row, with a scale bar. None leaves a gap."""
-    views = [tile and _view(*tile[:2]) for tile in tiles]
+    views = [tile and upright_view(*tile[:2]) for tile in tiles]
     reach = 1.05 * float(np.quantile([view[2] for view in views if view], 0.95))
     sheet = Image.new("RGB", (pixels * across, pixels * -(-len(tiles) // across) + 22), "white")
     for number, (tile, view) in enumerate(zip(tiles, views, strict=True)):
@@ -28,7 +28,7 @@ def gallery(tiles: Sequence[Tile | None], across: int, pixels: int = 110) -> Ima
     return sheet
 
 
-def _view(mesh: Trimesh, base: Floats | None) -> tuple[Floats, Floats, float]:
+def upright_view(mesh: Trimesh, base: Floats | None) -> tuple[Floats, Floats, float]:
     """Centre, axes and reach.
 
     A soma shows its broad side; a spine stands up, seen along its blur.

@@ -1,32 +1,26 @@
-"""Fill in the report's page. Everything in it is escaped, and it loads nothing from elsewhere."""
+"""Fill in a page. Everything in it is escaped, and it loads nothing from elsewhere."""
 
 import base64
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from neuromorph.report.wording import plain_number
 
-def render_page(**content: Any) -> str:
-    """The HTML of ``page/report.html`` with this content."""
+
+def render_page(page: str, /, **content: Any) -> str:
+    """The HTML of the "report" or the "review", with this content."""
     environment = Environment(
-        loader=PackageLoader("neuromorph.report", "page"),
+        loader=PackageLoader(f"neuromorph.{page}", "page"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cell"] = _cell
-    return environment.get_template("report.html").render(content)
+    environment.filters["cell"] = plain_number
+    return environment.get_template(f"{page}.html").render(content)
 
 
 def data_uri(content: bytes, media_type: str) -> str:
     """A file as an address that holds it."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return (
-            f"{value:,.0f}" if float(value).is_integer() or abs(value) >= 1000 else f"{value:.3g}"
-        )
-    return "" if value is None else str(value)

@@ -3,6 +3,14 @@
 ORANGE, SKY, GREEN, YELLOW = "#E69F00", "#56B4E9", "#009E73", "#F0E442"
 BLUE, VERMILION, PURPLE, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
 _CLUSTERS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW, "#000000", GREY, "#882255")
+BY_STANDING = {
+    "ok": SKY,
+    "accepted": GREEN,
+    "review": ORANGE,
+    "failed": VERMILION,
+    "excluded": PURPLE,
+    "struck": "#555555",
+}
 
 
 def cluster_colour(cluster: int) -> str:

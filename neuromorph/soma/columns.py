@@ -8,6 +8,7 @@ from neuromorph.quantity import (
     ANGLE,
     AXIS_ANGLE,
     COPY_QUANTITIES,
+    DECISION_QUANTITIES,
     ELEVATION,
     FRACTION,
     SIZE,
@@ -102,4 +103,5 @@ def soma_quantities(sections: int) -> dict[str, Quantity]:
         "axis_sign": axis_sign,
         **ray_graph_quantities(sections),
         **COPY_QUANTITIES,
+        **DECISION_QUANTITIES,
     }

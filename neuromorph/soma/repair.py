@@ -40,6 +40,8 @@ class RepairedNeuron:
     """Whether only the soma's neighbourhood was kept."""
     occlusion_histogram: tuple[float, ...] = ()
     """Share of the area in each twentieth of the occlusion's range."""
+    rebuilt: bool = False
+    """Whether it took a Poisson reconstruction. A sound, closed mesh does not."""
 
 
 def repair_neuron(
@@ -93,6 +95,7 @@ def _repair_around(somas: list[Ball], mesh: Trimesh, settings: RepairParameters)
         np.concatenate([part.patched for part in parts]),
         float(np.average([part.removed_share for part in parts], weights=areas)),
         cropped=True,
+        rebuilt=any(part.rebuilt for part in parts),
         occlusion_histogram=tuple(histogram.tolist()),
     )
 
@@ -121,7 +124,8 @@ def _repair_region(
 
     backwards = patches.areas[exposure.backwards].sum() / faces.area
     one_winding = min(backwards, 1 - backwards) < _STRAY_WINDING_SHARE
-    if not hidden.any() and one_winding and is_closed(mesh.faces):
+    is_sound = not hidden.any() and one_winding and is_closed(mesh.faces)
+    if is_sound:
         outward = mesh.faces[:, ::-1] if backwards > 0.5 else mesh.faces
         repaired = Trimesh(mesh.vertices, outward, process=False)
         patched = np.zeros(len(mesh.vertices), bool)
@@ -129,7 +133,9 @@ def _repair_region(
         signs = np.where(exposure.backwards, -1.0, 1.0)[patch_of, None]
         outer = SurfacePoints(surface.points, surface.normals * signs, surface.areas)
         repaired, patched = reconstruct(outer[~hidden[patch_of]], voxel)
-    return RepairedNeuron(repaired, patched, removed_share, occlusion_histogram=histogram)
+    return RepairedNeuron(
+        repaired, patched, removed_share, occlusion_histogram=histogram, rebuilt=not is_sound
+    )
 
 
 def _histogram(occlusion: Floats, areas: Floats) -> tuple[float, ...]:

@@ -26,6 +26,8 @@ class Anatomy:
     head_volume: float
     neck_diameter: float
     neck_length: float
+    neck_position: float | None = None
+    """How far along the spine its neck is narrowest, if it has one."""
 
 
 def measure_anatomy(axis: Axis, calipers: Calipers, volume: float) -> Anatomy:
@@ -54,7 +56,8 @@ def measure_anatomy(axis: Axis, calipers: Calipers, volume: float) -> Anatomy:
         (neck + head) / 2, rising, np.append(positions[narrowest:], axis.head_position)
     )
     neck_length = max(min(float(halfway), axis.head_position - head / 2), 0.0)
-    return Anatomy(length, head, volume * _share_beyond(axis, neck_length), neck, neck_length)
+    head_volume = volume * _share_beyond(axis, neck_length)
+    return Anatomy(length, head, head_volume, neck, neck_length, float(positions[narrowest]))
 
 
 def _share_beyond(axis: Axis, position: float) -> float:

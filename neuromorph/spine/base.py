@@ -16,7 +16,9 @@ from neuromorph.spine.blur import drawn_out_along
 from neuromorph.spine.cap import Cap, find_cap, lies_at_an_end
 from neuromorph.spine.profile import trace_profile
 
-_UNCLEAR = "its two ends cannot be told apart; give its insertion point or its dendrite's surface"
+UNCLEAR_ENDS = (
+    "its two ends cannot be told apart; give its insertion point or its dendrite's surface"
+)
 _PLAUSIBLE_CAP = 2.5  # Points to either side of the sure score.
 _MIN_RIM_SHARE = 0.002
 _CLEAR_HEAD = 1.35
@@ -75,7 +77,7 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
         two_rims = len(holes) > 1 and areas[1] > areas[0] / 4
         # A torn tip leaves a rim too, so a cap at the other end, or a head under it, casts doubt.
         rival = _closed_cap_elsewhere(mesh, cap, holes[0], parameters)
-        return replace(base, doubt=_UNCLEAR if two_rims or rival else "")
+        return replace(base, doubt=UNCLEAR_ENDS if two_rims or rival else "")
     least = parameters.min_cap_score
     if not (cap and cap.score >= least - _PLAUSIBLE_CAP and lies_at_an_end(mesh, cap.faces)):
         return _thin_end(mesh)
@@ -88,11 +90,11 @@ def find_base(mesh: HalfEdgeMesh, lids: Ints, parameters: SpineRepairParameters)
         return base
     thin_end = _thin_end(mesh)
     if thin_end.doubt:
-        return base if is_sure else replace(base, doubt=_UNCLEAR)
+        return base if is_sure else replace(base, doubt=UNCLEAR_ENDS)
     if norms(base.point - thin_end.point) < _SAME_END * norms(mesh.vertices - base.point).max():
         return base
     # A cap that barely beats one at the other end, as a voxel's step does, says nothing.
-    return replace(thin_end, doubt=_UNCLEAR) if leads or is_sure else thin_end
+    return replace(thin_end, doubt=UNCLEAR_ENDS) if leads or is_sure else thin_end
 
 
 def _is_stepped(mesh: HalfEdgeMesh) -> bool:
@@ -140,7 +142,7 @@ def _thin_end(mesh: HalfEdgeMesh) -> Base:
     try:
         profile = trace_profile(mesh, ends[2], None)
     except NeuromorphError:
-        return Base(ends[2], None, "shape", _UNCLEAR)
+        return Base(ends[2], None, "shape", UNCLEAR_ENDS)
     part = len(profile.widths) * 2 // 5
     near, far = profile.widths[:part].max(), profile.widths[-part:].max()
     start = ends[2] if near < far else ends[1]
@@ -152,7 +154,7 @@ def _thin_end(mesh: HalfEdgeMesh) -> Base:
     is_clear = (
         is_round and max(near, far) > _CLEAR_HEAD * min(near, far) and drawn_out_along(head) is None
     )
-    return Base(start, None, "shape", "" if is_clear and not _forks(mesh, start) else _UNCLEAR)
+    return Base(start, None, "shape", "" if is_clear and not _forks(mesh, start) else UNCLEAR_ENDS)
 
 
 def _forks(mesh: HalfEdgeMesh, start: Floats) -> bool:

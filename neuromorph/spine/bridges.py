@@ -1,4 +1,4 @@
-"""Join a spine's pieces to one another and to its insertion point (P1).
+"""Join a spine's pieces to one another and to its insertion point.
 
 Each gap is spanned by a convex solid, and the union is rebuilt as one surface.
 """
@@ -28,11 +28,11 @@ _PORT_DEPTH = 0.04  # µm. Surface this much farther from the gap than the neare
 
 @dataclass(frozen=True)
 class Joined:
-    """One closed ``mesh``, the faces of its base if a neck was grown, and what is made up."""
+    """One closed ``mesh``, the faces of its base if a neck was grown, and those made up."""
 
     mesh: HalfEdgeMesh
     base_faces: Mask | None
-    made_up_share: float
+    made_up: Mask
 
 
 def join_pieces(pieces: list[HalfEdgeMesh], neck_to: Floats | None, max_gap: float) -> Joined:
@@ -54,8 +54,7 @@ def join_pieces(pieces: list[HalfEdgeMesh], neck_to: Floats | None, max_gap: flo
     mesh = _largest_piece(reconstruct(union, voxel)[0])
     measured = np.min([tree.query(mesh.centroids)[0] for tree in trees], axis=0) < 1.5 * voxel
     base = None if neck_to is None else KDTree(foot).query(mesh.centroids)[0] < 1.5 * voxel
-    made_up = 1 - mesh.areas[measured].sum() / mesh.areas.sum()
-    return Joined(mesh, base if base is not None and base.any() else None, float(made_up))
+    return Joined(mesh, base if base is not None and base.any() else None, ~measured)
 
 
 def _shortest_links(trees: list[KDTree], max_gap: float) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ from neuromorph.quantity import (
     ANGLE,
     COPY_QUANTITIES,
     COSINE,
+    DECISION_QUANTITIES,
     ELEVATION,
     SIZE,
     TEXT,
@@ -15,6 +16,11 @@ from neuromorph.quantity import (
 
 SECTIONS = 7
 CLASSES = ("stubby", "thin", "mushroom", "filopodia")
+BY_HAND = "by hand"
+JOINED = "joined"
+GREW_A_NECK = "grew a neck"
+CLOSED_HOLES = "closed holes"
+REPAIRS = (JOINED, GREW_A_NECK, CLOSED_HOLES)
 AREA_RATIOS = ((2, 4), (2, 6), (4, 6))
 
 
@@ -67,7 +73,7 @@ MEASURES = {
     "neck_diameter": _size("µm", "diameter of the smallest ball on the way to the head"),
     "neck_length": _size("µm", "length to the head's ball, or to halfway from neck to head width"),
     "base_source": Quantity(
-        TEXT, "insertion point, dendrite surface, found on the dendrite, rim, cap or shape"
+        TEXT, "insertion point, dendrite surface, found on the dendrite, rim, cap, shape or by hand"
     ),
     "repair": Quantity(TEXT, "what was done to the mesh, if anything"),
     "fragmentation": Quantity(TEXT, "whole, partly fragmented or fragmented"),
@@ -80,7 +86,13 @@ PLACE = {
     "distance_to_soma": Quantity("µm", "distance along the centreline from the soma's surface"),
 }
 SPINE_QUANTITIES = (
-    VERDICT_QUANTITIES | MEASURES | PUBLISHED | SECTION_AREAS | COPY_QUANTITIES | PLACE
+    VERDICT_QUANTITIES
+    | MEASURES
+    | PUBLISHED
+    | SECTION_AREAS
+    | COPY_QUANTITIES
+    | PLACE
+    | DECISION_QUANTITIES
 )
 
 

@@ -6,21 +6,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 from trimesh import Trimesh
 
+from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError
 from neuromorph.parameters import Parameters, SpineShapeParameters
 from neuromorph.spine.anatomy import measure_anatomy
 from neuromorph.spine.axis import trace_axis
 from neuromorph.spine.calipers import Calipers
 from neuromorph.spine.classes import shape_class
+from neuromorph.spine.columns import MEASURES
 from neuromorph.spine.dendrite import in_micrometres, seek_bases
 from neuromorph.spine.descriptors import ring_descriptors
 from neuromorph.spine.flaws import doubts_on_shape
 from neuromorph.spine.profile import trace_profile
-from neuromorph.spine.repair import RepairedSpine, repair_spine
+from neuromorph.spine.repair import RepairedSpine, repair_spine, with_base_at
 from neuromorph.units import Scale, scale_of
 from neuromorph.verdict import Verdict
 
 _MIN_FACES = 40
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """In µm: the ``line`` that the length was taken along, and the centres of head and neck."""
+
+    line: Floats
+    head: Floats
+    neck: Floats | None
+    is_blurred: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Spine:
     repaired: RepairedSpine
     descriptors: dict[str, float | str]
     verdict: Verdict
+    landmarks: Landmarks
 
     @property
     def mesh(self) -> Trimesh:
@@ -64,6 +77,13 @@ def measure_spine(
     return describe_spine(repaired, parameters.spine_shape)
 
 
+def describe_on_base(spine: RepairedSpine, base: ArrayLike | None, parameters: Parameters) -> Spine:
+    """Measure a repaired spine from a base that a person has placed, or else from its own."""
+    if base is not None:
+        spine = with_base_at(spine, np.asarray(base, float), parameters.spine_repair)
+    return describe_spine(spine, parameters.spine_shape)
+
+
 def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     """Measure a repaired spine."""
     mesh, base = spine.mesh, spine.base
@@ -75,7 +95,7 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     anatomy = measure_anatomy(axis, calipers, mesh.volume)
     descriptors = ring_descriptors(profile, mesh.volume)
     measures = {
-        **vars(anatomy),
+        **{name: value for name, value in vars(anatomy).items() if name in MEASURES},
         "volume": mesh.volume,
         "area": float(mesh.areas.sum()),
         **descriptors,
@@ -86,6 +106,9 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
     if mesh.volume < rules.min_volume or len(mesh.faces) < _MIN_FACES:
         doubts.append(f"it is tiny: {mesh.volume:.2g} µm³ in {len(mesh.faces)} faces")
     doubts += doubts_on_shape(base, profile, axis, calipers, anatomy, rules)
+    neck = None
+    if anatomy.neck_position is not None:
+        neck = axis.points[np.abs(axis.positions - anatomy.neck_position).argmin()]
     return Spine(
         spine,
         {
@@ -99,4 +122,5 @@ def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:
             **spine.place,
         },
         Verdict.from_doubts(doubts),
+        Landmarks(axis.points, axis.head_centre, neck, axis.blur is not None),
     )

@@ -7,7 +7,7 @@ import igl
 import numpy as np
 from trimesh import Trimesh
 
-from neuromorph.arrays import Floats, Ints
+from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.measures import signed_volume
@@ -15,8 +15,9 @@ from neuromorph.geometry.topology import close_holes, compact, is_closed, weld_s
 from neuromorph.geometry.validity import check_surface, extent
 from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import SpineRepairParameters
-from neuromorph.spine.base import Base, base_at, find_base
+from neuromorph.spine.base import UNCLEAR_ENDS, Base, base_at, find_base
 from neuromorph.spine.bridges import MAX_PIECES, join_pieces
+from neuromorph.spine.columns import BY_HAND, CLOSED_HOLES, GREW_A_NECK, JOINED
 from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
 
@@ -40,6 +41,8 @@ class RepairedSpine:
     """Where it is along its dendrite, by column, if it was found there."""
     is_sharp: bool = False
     """Whether its dendrite's shaft shows that there is no blur."""
+    made_up: Mask | None = None
+    """The faces that close holes or span gaps, if any do."""
 
     @property
     def surface(self) -> Trimesh:
@@ -68,16 +71,20 @@ def repair_spine(
             "Check that they match, and are in the same unit"
         )
     detached = gap > parameters.attached_within
-    done = ["dropped specks or inner surfaces"] * dropped
+    done = ["dropped specks or inner surfaces"] if dropped else []
     mesh, lids = pieces[0]
-    base, made_up = None, 0.0
+    base = None
+    is_bridge = np.zeros(len(mesh.faces), bool)
     if detached or len(pieces) > 1:
         joined = join_pieces(meshes, point if detached else None, parameters.max_gap)
-        mesh, lids, made_up = joined.mesh, np.full(len(joined.mesh.faces), -1), joined.made_up_share
-        done += [f"joined {len(pieces)} pieces"] * (len(pieces) > 1)
+        mesh = joined.mesh
+        lids = np.full(len(mesh.faces), -1)
+        is_bridge = joined.made_up
+        if len(pieces) > 1:
+            done.append(f"{JOINED} {len(pieces)} pieces")
         if point is not None and detached:
             base = Base(point, joined.base_faces, source)
-            done.append(f"grew a neck of {gap:.2f} µm")
+            done.append(f"{GREW_A_NECK} of {gap:.2f} µm")
     if base is None:
         base = (
             find_base(mesh, lids, parameters)
@@ -87,21 +94,37 @@ def repair_spine(
 
     holes = (lids >= 0) if base.faces is None else (lids >= 0) & ~base.faces
     hole_share = float(mesh.areas[holes].sum() / mesh.areas.sum())
-    done += ["closed holes"] * bool((lids >= 0).any())
-    doubts = [
-        f"it is open: holes take {hole_share:.0%} of its surface"
-        * (hole_share > parameters.max_hole_share),
-        f"{made_up:.0%} of its surface is made up" * (made_up > parameters.max_made_up_share),
-        base.doubt,
-    ]
+    made_up = float(mesh.areas[is_bridge].sum() / mesh.areas.sum())
+    if (lids >= 0).any():
+        done.append(CLOSED_HOLES)
+    doubts = []
+    if hole_share > parameters.max_hole_share:
+        doubts.append(f"it is open: holes take {hole_share:.0%} of its surface")
+    if made_up > parameters.max_made_up_share:
+        doubts.append(f"{made_up:.0%} of its surface is made up")
     return RepairedSpine(
         mesh,
         replace(base, doubt=""),
         ", ".join(done),
         _fragmentation(meshes),
         made_up + hole_share,
-        Verdict.from_doubts(doubts).reason,
+        Verdict.from_doubts([*doubts, base.doubt]).reason,
+        made_up=is_bridge | (lids >= 0) if done else None,
     )
+
+
+def with_base_at(
+    spine: RepairedSpine, point: Floats, rules: SpineRepairParameters
+) -> RepairedSpine:
+    """The spine on a base that a person has placed. That settles any doubt on its ends."""
+    mesh = spine.mesh
+    if (gap := _gap([mesh], point)) > rules.attached_within:
+        raise NeuromorphError(f"the base lies {gap:.2g} µm off the spine. Give a point on it")
+    lids = np.full(len(mesh.faces), -1)
+    if spine.base.faces is not None:
+        lids[spine.base.faces] = 0
+    doubt = Verdict.from_doubts(spine.doubt.replace(UNCLEAR_ENDS, "").split("; ")).reason
+    return replace(spine, base=base_at(mesh, lids, point, BY_HAND, rules), doubt=doubt)
 
 
 def is_flat(volume: float, area: float) -> bool:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import circmean, circstd, rankdata
 
 from neuromorph.arrays import Floats
-from neuromorph.models.scaling import circular_mean
 from neuromorph.parameters import StatisticsParameters
 from neuromorph.quantity import Domain, Quantity
 from neuromorph.stats.design import Design
@@ -62,9 +61,12 @@ def compare_ranks(
         p_values = share_as_extreme(null, explained(design.statistic)).tolist()
     return [
         Difference(
-            factor.name,
-            *(name, effect, p, q),
-            hindrance or ("significant" if q <= parameters.alpha else "not significant"),
+            factor=factor.name,
+            descriptor=name,
+            effect_size=effect,
+            p=p,
+            q=q,
+            verdict=hindrance or ("significant" if q <= parameters.alpha else "not significant"),
         )
         for name, effect, p, q in zip(
             names, effects.tolist(), p_values, adjusted(p_values, "fdr_bh"), strict=True
@@ -84,10 +86,8 @@ def summarise(values: Floats, domain: Domain) -> dict[str, float]:
             "median": median,
             "q3": high,
         }
-    period = domain.high - domain.low
-    resultant = min(1.0, abs(np.exp(2j * np.pi * values / period).mean()))
-    deviation = float(np.sqrt(-2 * np.log(resultant)) * period / (2 * np.pi))
-    return {"mean": circular_mean(values, period), "sd": deviation}
+    limits = domain.high, domain.low
+    return {"mean": float(circmean(values, *limits)), "sd": float(circstd(values, *limits))}
 
 
 def _scores(values: Floats, domain: Domain) -> Floats:

@@ -45,7 +45,10 @@ def groups_of(dendrites: Sequence[str] | None, count: int) -> Ints:
 
 def hold_out(groups: Ints, share: float, seed: int) -> Mask:
     """The items of a random ``share`` of the groups."""
-    count = groups.max() + 1
-    return np.random.default_rng(seed).permutation(count)[groups] < np.clip(
-        round(share * count), 1, count - 1
+    from sklearn.model_selection import GroupShuffleSplit  # Comparing groups need not wait for it.
+
+    count = int(groups.max()) + 1
+    split = GroupShuffleSplit(
+        1, test_size=min(max(round(share * count), 1), count - 1), random_state=seed
     )
+    return np.isin(np.arange(len(groups)), next(split.split(groups, groups=groups))[1])

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from diptest import diptest
 from sklearn.covariance import ledoit_wolf
+from sklearn.manifold import ClassicalMDS
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.geometry.topology import group_labels
@@ -54,11 +55,10 @@ def bhattacharyya_distances(gaussians: Gaussians) -> Floats:
 
 def classical_scaling(distances: Floats, dimensions: int = 3) -> Floats:
     """Torgerson's coordinates. The first two are the best picture in two dimensions."""
-    centring = np.eye(len(distances)) - 1 / len(distances)
-    variances, axes = np.linalg.eigh(-centring @ distances**2 @ centring / 2)
-    places = (axes * np.sqrt(np.where(variances > 1e-12 * variances[-1], variances, 0)))[:, ::-1][
-        :, :dimensions
-    ]
+    scaling = ClassicalMDS(min(dimensions, len(distances)), metric="precomputed")
+    with np.errstate(invalid="ignore"):  # These distances need not fit in any space.
+        places = np.nan_to_num(scaling.fit_transform((distances + distances.T) / 2))
+    places[:, scaling.eigenvalues_ <= 1e-12 * scaling.eigenvalues_[0]] = 0
     places *= np.where(places[-1] < 0, -1, 1)  # An axis's sign is arbitrary; fix it.
     return np.pad(places, [(0, 0), (0, dimensions - places.shape[1])])
 

@@ -58,8 +58,8 @@ def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
 def test_curved_types_are_not_cut_up_by_the_components_that_trace_them():
     rng = np.random.default_rng(0)
     labels, along = rng.integers(3, size=900), rng.uniform(-1, 1, (900, 1))
-    curves = np.sin(3 * along + rng.uniform(0, 7, 54))
-    table = table_of(rng.normal(0, 12, (3, 54))[labels] + curves + rng.normal(0, 0.3, (900, 54)))
+    curves = np.sin(rng.uniform(1, 6, 54) * along + rng.uniform(0, 7, 54))
+    table = table_of(rng.normal(0, 30, (3, 54))[labels] + curves + rng.normal(0, 0.1, (900, 54)))
     settings = {"max_k": 5, "restarts": 1, "linear": True}
     clustering = nm.cluster_spines(table, nm.Parameters(spine_clusters=settings))
     assert clustering.choice.bic_k > 3 and clustering.model.k == 3

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from neuromorph.dataset.manifest import BY_ITEM
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.dendrite.columns import DENDRITE_QUANTITIES, with_classes
 from neuromorph.errors import NotEnoughDataError
@@ -12,8 +13,9 @@ from neuromorph.geometry.copies import copy_doubt, find_copies
 from neuromorph.io.descriptor_store import EXPORT, STORE, table_of, write_export, write_store
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
+from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
-from neuromorph.verdict import Outcome, Verdict
+from neuromorph.verdict import LAPSED, Outcome, Verdict, standing_of
 from neuromorph.workers.task import Task
 
 
@@ -21,7 +23,9 @@ def _plan(inputs: Inputs) -> Task:
     found = inputs.manifest(FOUND_SPINES)
     if not found.items:
         raise NotEnoughDataError(found.summary.skipped)
-    measured = inputs.manifest(SPINE_DESCRIPTORS).items
+    measured = inputs.manifest(SPINE_DESCRIPTORS).standings
+    repairs = inputs.manifest(REPAIRED_SPINES).items
+    decided = found.summary.decided
     copies = find_copies(
         {i: r.outcome.values["signature"] for i, r in found.items.items() if r.outputs}
     )
@@ -29,25 +33,40 @@ def _plan(inputs: Inputs) -> Task:
     for item, record in found.items.items():
         verdict, values = record.outcome.verdict, dict(record.outcome.values)
         values["spines"] = values.get("spines_found")
-        if (classes := measured[item].outcome.values.get("found_classes")) is not None:
-            values = with_classes(values, classes)
+        if "density" in values and "found" in repairs[item].outcome.values:
+            # Less those struck out, and with those that were marked by hand.
+            tally = measured[item].values
+            values["spines"] = tally.get("spines", values["spines"])
+            values["density"] = values["spines"] / values["length"]
+            values = with_classes(values, tally.get("classes", {}))
+        if decided.get(item, LAPSED) != LAPSED:
+            values["decision"] = decided[item]
         if item in copies:
             verdict = Verdict.from_doubts([copy_doubt(copies[item]), verdict.reason])
         rows.append({"id": item, **vars(verdict), **values, "copy_of": copies.get(item, "")})
-    return inputs.task(_tabulate, rows=rows, zarr=not inputs.standalone)
+    return inputs.task(_tabulate, rows=rows, decided=decided, zarr=not inputs.standalone)
 
 
 def _tabulate(
-    out: Path, _: Parameters, *, rows: Sequence[Mapping[str, Any]], zarr: bool
+    out: Path,
+    _: Parameters,
+    *,
+    rows: Sequence[Mapping[str, Any]],
+    decided: Mapping[str, str],
+    zarr: bool,
 ) -> Outcome:
     table = table_of(rows, DENDRITE_QUANTITIES)
     write_export(out, table, DENDRITE_QUANTITIES)
     if zarr:
         write_store(out, table, DENDRITE_QUANTITIES)
-    densities = [row["density"] for row in rows if row["status"] == "ok"]
+    densities = [
+        row["density"] for row in rows if standing_of(row).is_included and "density" in row
+    ]
+    counts = {r["id"]: {n: r[n] for n in ("spines", "density")} for r in rows if "density" in r}
     return Outcome(
-        values={"median_density": median(densities)} if densities else {},
+        values={BY_ITEM: counts} | ({"median_density": median(densities)} if densities else {}),
         flagged={r["id"]: Verdict(r["status"], r["reason"]) for r in rows if r["copy_of"]},
+        decided=decided,
     )
 
 
@@ -55,8 +74,8 @@ DENDRITE_DESCRIPTORS = Stage(
     name="dendrite_descriptors",
     group="dendrites",
     description="Each dendrite's length, diameter and density of spines, as Zarr and as CSV.",
-    version=1,
+    version=2,
     plan=_plan,
-    upstream=(FOUND_SPINES, SPINE_DESCRIPTORS),
+    upstream=(FOUND_SPINES, REPAIRED_SPINES, SPINE_DESCRIPTORS),
     files=(EXPORT, STORE),
 )

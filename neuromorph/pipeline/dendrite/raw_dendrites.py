@@ -27,7 +27,8 @@ class DendriteFiles:
         items = list_surfaces(inputs, self.surfaces, metadata, inputs.parameters.dendrite_files)
         notes = not_used(inputs, "being no mesh or volume", self.surfaces.unknown)
         skipped = "" if items else "there are no dendrites in data/raw/dendrites"
-        return Plan(items, lambda _: Outcome(notes=notes, skipped=skipped))
+        values = {"files": inputs.listed({"dendrite_metadata": self.metadata if items else None})}
+        return Plan(items, lambda _: Outcome(values=values, notes=notes, skipped=skipped))
 
 
 def dendrite_surfaces(raw: Path) -> Listing:
@@ -44,7 +45,7 @@ RAW_DENDRITES = Stage(
     name="raw_dendrites",
     group="dendrites",
     description="The meshes and volumes in data/raw/dendrites, each with its hash and its scale.",
-    version=1,
+    version=2,
     plan=_plan,
     parameters=("dendrite_files",),
     reads_raw=True,

@@ -33,7 +33,9 @@ class NeuronFiles:
             metadata = read_table(self.metadata)
         items = list_surfaces(inputs, meshes, metadata, inputs.parameters.neuron_files)
         notes = not_used(inputs, "of unknown kind", [*self.unknown, *meshes.unknown])
-        notes += unmatched([] if self.descriptors else metadata.ids, items, "neurons", "mesh")
+        notes += unmatched(
+            metadata, [] if self.descriptors else metadata.ids, items, "neurons", "mesh"
+        )
         whole_inputs = {
             "reference_somas": any(cuts.files for cuts in self.references.values()),
             "soma_descriptors": self.descriptors,
@@ -74,7 +76,7 @@ RAW_MESHES = Stage(
     name="raw_meshes",
     group="neurons",
     description="The neuron files in data/raw/neurons, each with its content hash and its scale.",
-    version=1,
+    version=2,
     plan=lambda inputs: _find(inputs.dataset.raw).plan(inputs),
     parameters=("neuron_files",),
     reads_raw=True,

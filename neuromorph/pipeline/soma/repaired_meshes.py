@@ -10,7 +10,7 @@ from neuromorph.io.numbers import on_one_line
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
 from neuromorph.pipeline.surface_files import SurfaceFile, read_surface, surface_file
-from neuromorph.verdict import Outcome, Verdict
+from neuromorph.verdict import Outcome
 
 
 def _plan(inputs: Inputs) -> Plan:
@@ -33,18 +33,20 @@ def _repair(
     values = {
         "removed_share": neuron.removed_share,
         "cropped": neuron.cropped,
+        "rebuilt": neuron.rebuilt,
+        "doubt": doubt,  # The soma is flagged for it.
         "scale": scale,
         "signature": signature_of(raw, scale),
         "occlusion_histogram": on_one_line(neuron.occlusion_histogram),
     }
-    return Outcome(Verdict.from_doubts([doubt]), values, notes=notes)
+    return Outcome(values=values, notes=notes)
 
 
 REPAIRED_MESHES = Stage(
     name="repaired_meshes",
     group="neurons",
     description="Each neuron as a closed surface in µm, without its cavities and inner shells.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(RAW_MESHES,),
     parameters=("soma_search", "repair"),

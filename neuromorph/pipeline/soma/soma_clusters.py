@@ -26,7 +26,7 @@ def _plan(inputs: Inputs) -> Task:
 
 
 def _cluster(
-    out: Path, parameters: Parameters, *, arcs: Path, table: Path, decisions: Mapping[str, bool]
+    out: Path, parameters: Parameters, *, arcs: Path, table: Path, decisions: Mapping[str, str]
 ) -> Outcome:
     from neuromorph.report.figures.models import bic_curve
     from neuromorph.report.figures.style import save_figure

@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from neuromorph.dataset.manifest import Record
-from neuromorph.dataset.stage import Inputs, Plan, Stage, Work, rows_of
+from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
 from neuromorph.io.descriptor_store import EXPORT, STORE, table_of, write_export, write_store
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
-from neuromorph.pipeline.soma.somas import APICAL, SOMAS
+from neuromorph.pipeline.soma.somas import (
+    APICAL,
+    SOMA_INPUTS,
+    SOMAS,
+    decided_rows,
+    decisions_on_somas,
+)
 from neuromorph.soma.columns import soma_quantities
 from neuromorph.verdict import Outcome, Verdict
 
@@ -27,8 +33,17 @@ def _plan(inputs: Inputs) -> Plan:
             apical=[record.outcome.values[column] for column in APICAL],
         )
 
-    somas = inputs.each(SOMAS, plan_soma)
-    return Plan(somas, lambda records: inputs.task(_tabulate, rows=rows_of(records)))
+    def plan_table(records: Records) -> Work:
+        decisions = decisions_on_somas(inputs, inputs.upstream[SOMAS.name].items)
+        is_modelled = not inputs.file(RAW_MESHES, "descriptors")
+        return inputs.task(
+            _tabulate,
+            rows=decided_rows(records, decisions),
+            decided=decisions.words,
+            notes=decisions.notes("soma") if is_modelled else [],
+        )
+
+    return Plan(inputs.each(SOMAS, plan_soma), plan_table)
 
 
 def _describe(
@@ -57,21 +72,29 @@ def _describe(
     return Outcome(Verdict.from_doubts([doubt, graph.verdict.reason]), values)
 
 
-def _tabulate(out: Path, parameters: Parameters, *, rows: Sequence[Mapping[str, Any]]) -> Outcome:
+def _tabulate(
+    out: Path,
+    parameters: Parameters,
+    *,
+    rows: Sequence[Mapping[str, Any]],
+    decided: Mapping[str, str],
+    notes: Sequence[str],
+) -> Outcome:
     quantities = soma_quantities(parameters.ray_graph.sections)
     table = table_of(rows, quantities)
     write_store(out, table, quantities)
     write_export(out, table, quantities)
-    return Outcome()
+    return Outcome(notes=notes, decided=decided)
 
 
 SOMA_DESCRIPTORS = Stage(
     name="soma_descriptors",
     group="neurons",
     description="Each soma's global and ray-graph descriptors, as Zarr and as CSV.",
-    version=2,
+    version=3,
     plan=_plan,
-    upstream=(SOMAS,),
+    upstream=(*SOMA_INPUTS, SOMAS),
+    reads_curated=True,
     parameters=("ray_graph",),
     unit="neuron",
     files=(EXPORT, STORE),

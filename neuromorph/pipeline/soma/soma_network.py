@@ -30,7 +30,7 @@ def _learn(
     parameters: Parameters,
     *,
     table: Path,
-    decisions: Mapping[str, bool],
+    decisions: Mapping[str, str],
     notes: Sequence[str],
 ) -> Outcome:
     import networkx as nx

@@ -16,7 +16,8 @@ def _plan(inputs: Inputs) -> Plan:
         neuron = inputs.path(REPAIRED_MESHES, f"{item}.ply")
         return inputs.task(_draw, item=item, neuron=neuron, soma=inputs.path(SOMAS, f"{item}.ply"))
 
-    return Plan(inputs.each(SOMAS, plan_soma))
+    planned = inputs.each(SOMAS, plan_soma)
+    return Plan({item: work for item, work in planned.items() if not isinstance(work, Outcome)})
 
 
 def _draw(out: Path, _: Parameters, *, item: str, neuron: Path, soma: Path) -> Outcome:

@@ -13,7 +13,7 @@ from neuromorph.io.files import printable
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
-from neuromorph.pipeline.soma.somas import SOMAS
+from neuromorph.pipeline.soma.somas import SOMA_INPUTS, SOMAS, decisions_on_somas
 from neuromorph.verdict import Outcome, Verdict
 from neuromorph.workers.parts import isolated
 
@@ -29,8 +29,11 @@ def _plan(inputs: Inputs) -> Plan:
             "there are no cuts in data/raw/reference_somas to compare ours with"
         )
 
+    decisions = decisions_on_somas(inputs, inputs.upstream[SOMAS.name].items)
+    left_out = {i for i, made in decisions.held.items() if made.cut or made.decision == "exclude"}
+
     def plan_soma(item: str, record: Record) -> Work:
-        if record.outcome.values["copy_of"]:
+        if record.outcome.values["copy_of"] or item in left_out:
             return Outcome()
         return inputs.task(
             _compare,
@@ -48,7 +51,14 @@ def _plan(inputs: Inputs) -> Plan:
         for cuts in raters.values():
             unused += [place for item, (place, _) in cuts["files"].items() if item not in records]
         pairs = {item: record.outcome.values.get("pairs", []) for item, record in records.items()}
-        return inputs.task(_summarise, pairs=pairs, unused=list(map(printable, unused)))
+        return inputs.task(
+            _summarise,
+            pairs=pairs,
+            unused=list(map(printable, unused)),
+            excluded=sorted(
+                i for i, word in decisions.words.items() if word == "exclude" and i in records
+            ),
+        )
 
     rated = {item for cuts in raters.values() for item in (*cuts["files"], *cuts["unusable"])}
     somas = inputs.each(SOMAS, plan_soma)
@@ -88,6 +98,7 @@ def _summarise(
     *,
     pairs: Mapping[str, Sequence[Mapping[str, Any]]],
     unused: Sequence[str],
+    excluded: Sequence[str],
 ) -> Outcome:
     """Test our RMSE to the raters against theirs to one another."""
     from neuromorph.soma.agreement import paired_test
@@ -107,7 +118,7 @@ def _summarise(
         values["mean_rmse_between_raters"] = fmean(theirs.values())
         values["wilcoxon_p"] = paired_test([ours[item] for item in theirs], list(theirs.values()))
     notes = [f"not used, since no neuron has that id: {some_of(unused, 50)}"] if unused else []
-    return Outcome(values=values, notes=notes)
+    return Outcome(values=values, notes=notes, decided=dict.fromkeys(excluded, "exclude"))
 
 
 SOMA_VALIDATION = Stage(
@@ -116,7 +127,8 @@ SOMA_VALIDATION = Stage(
     description="How far each cut lies from the reference cuts, and those from one another.",
     version=3,
     plan=_plan,
-    upstream=(RAW_MESHES, SOMAS),
+    upstream=(*SOMA_INPUTS, SOMAS),
+    reads_curated=True,
     unit="neuron",
     files=("agreement.csv",),
 )

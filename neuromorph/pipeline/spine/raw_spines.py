@@ -81,11 +81,11 @@ class SpineFiles:
             spines = _read(self.metadata, BASE_COLUMNS)
             dendrites = _read(self.dendrite_metadata, (), DENDRITE_IDS)
             items |= self._list(inputs, spines, dendrites)
-            if dendrites.by_id("decision"):
-                notes.append("dendrites: a decision has no effect here. Give it for each spine")
             if not self.descriptors:
                 notes += self._unmatched_spines(spines)
-                notes += unmatched(dendrites.ids, [*items, *self.searched], "dendrites", "spines")
+                notes += unmatched(
+                    dendrites, dendrites.ids, [*items, *self.searched], "dendrites", "spines"
+                )
         tables = {
             "metadata": self.metadata,
             "dendrite_metadata": self.dendrite_metadata,
@@ -130,7 +130,7 @@ class SpineFiles:
         unread |= set(self.searched) - found.keys()
         rows = [item for item in table.ids if item.partition("/")[0] not in unread]
         spines = [f"{name}/{spine}" for name in found for spine in found[name].spines]
-        notes = unmatched(rows, spines, "spines", "mesh")
+        notes = unmatched(table, rows, spines, "spines", "mesh")
         if rows and not any("/" in item for item in table.ids):
             notes.append("spines: no id is a spine's. Write them as dendrite/spine")
         return notes
@@ -156,7 +156,7 @@ RAW_SPINES = Stage(
     name="raw_spines",
     group="spines",
     description="The dendrites in data/raw/spines, each with a hash of its spines and their bases.",
-    version=4,
+    version=5,
     plan=lambda inputs: _find(inputs.dataset.raw).plan(inputs),
     parameters=("spine_files",),
     reads_raw=True,

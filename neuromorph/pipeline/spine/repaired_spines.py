@@ -1,6 +1,6 @@
 """Repair each dendrite's spines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from neuromorph.dataset.manifest import Record
-from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
+from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
 from neuromorph.errors import NotEnoughDataError, some_of
 from neuromorph.geometry.copies import landmarks_of, signature_of
+from neuromorph.io.dendrites import by_dendrite
 from neuromorph.io.files import naming
+from neuromorph.io.listing import natural
 from neuromorph.parameters import Parameters, SpineRepairParameters
-from neuromorph.pipeline.dendrite.found_spines import CUTS, FOUND_SPINES
+from neuromorph.pipeline.decisions import (
+    Holding,
+    dendrite_geometry,
+    given_to,
+    spine_geometry,
+    spine_words,
+)
+from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES, searched_files
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES, DendriteInput, dendrite_input
 from neuromorph.units import Scale
 from neuromorph.verdict import Outcome, Verdict
@@ -24,6 +33,8 @@ if TYPE_CHECKING:
 
     from neuromorph.io.spine_store import Repairs
     from neuromorph.spine.dendrite import KnownBase
+
+SPINE_INPUTS = (RAW_SPINES, FOUND_SPINES)
 
 
 @dataclass
@@ -36,32 +47,71 @@ class _Spines:
     notes: list[str] = field(default_factory=list)
 
 
+def decisions_on_spines(inputs: Inputs, repairs: Records) -> tuple[Holding, Holding]:
+    """On spines, and on dendrites, for a stage that has the ``SPINE_INPUTS`` upstream."""
+    searches = inputs.upstream[FOUND_SPINES.name].items
+    spines, dendrites = (given_to(inputs, RAW_SPINES, kind) for kind in ("spine", "dendrite"))
+    return (
+        Holding.of(spines, spine_geometry(searches, repairs)),
+        Holding.of(dendrites, dendrite_geometry(searches, repairs)),
+    )
+
+
 def _plan(inputs: Inputs) -> Plan:
+    held = decisions_on_spines(inputs, {})[0].held
+    tips = by_dendrite({item: made.tip for item, made in held.items() if made.tip})
+
     def plan_dendrite(name: str, record: Record) -> Work:
         given = dendrite_input(inputs.dataset.raw, name, record.outcome.values)
         return inputs.task(_repair, **given)
 
     def plan_found(name: str, _: Record) -> Work:
-        cuts = inputs.path(FOUND_SPINES, CUTS.format(id=name))
-        return inputs.task(_repair_found, dendrite=name, cuts=cuts)
+        surface, cuts = searched_files(inputs.dataset.folder(FOUND_SPINES.name), name)
+        return inputs.task(
+            _repair_found, dendrite=name, surface=surface, cuts=cuts, tips=tips[name]
+        )
+
+    def plan_cohort(records: Records) -> Work:
+        both = some_of(sorted(supplied.keys() & searched.keys()))
+        note = f"the supplied spines of {both} are measured; those found give only the density"
+        decided = spine_words(*decisions_on_spines(inputs, records), records, records)
+        return Outcome(notes=[note] if both else [], decided=decided)
 
     supplied, searched = (inputs.upstream[s.name].items for s in (RAW_SPINES, FOUND_SPINES))
     if not (supplied or searched):
         raise NotEnoughDataError("there are no spines in data/raw/spines, nor dendrites to search")
     planned = inputs.each(FOUND_SPINES, plan_found) if searched else {}
     planned |= inputs.each(RAW_SPINES, plan_dendrite) if supplied else {}
-    both = some_of(sorted(supplied.keys() & searched.keys()))
-    note = f"the supplied spines of {both} are measured; those found there give only the density"
-    return Plan(planned, lambda _: Outcome(notes=[note] if both else []))
+    return Plan(planned, plan_cohort)
 
 
-def _repair_found(out: Path, parameters: Parameters, *, dendrite: str, cuts: Path) -> Outcome:
+def _repair_found(
+    out: Path,
+    parameters: Parameters,
+    *,
+    dendrite: str,
+    surface: Path,
+    cuts: Path,
+    tips: Mapping[str, Sequence[float]],
+) -> Outcome:
+    """``tips`` mark the spines that the search missed."""
     from neuromorph.dendrite.found import repair_found
-    from neuromorph.io.found_store import read_cuts
+    from neuromorph.dendrite.missed import repair_missed
+    from neuromorph.io.found_store import read_cuts, read_searched
 
     spines = {f"spine_{number}": spine for number, spine in enumerate(read_cuts(cuts))}
     repairs = {n: isolated(n, repair_found, s, parameters.spine_repair) for n, s in spines.items()}
     meshes = {name: spine.mesh for name, spine in spines.items()}
+    if tips:
+        in_order = {name: tips[name] for name in sorted(tips, key=natural)}
+        for name, added in repair_missed(
+            read_searched(surface, cuts), in_order, parameters
+        ).items():
+            if isinstance(added, str):
+                repairs[name] = added
+            else:
+                repairs[name] = added[0]
+                meshes[name] = added[0].mesh
     marks = {
         name: (signature_of(mesh, 1.0), landmarks_of(mesh, 1.0)) for name, mesh in meshes.items()
     }
@@ -101,10 +151,9 @@ def _stored(
 
     repairs = {f"{dendrite}/{name}": spine for name, spine in by_name.items()}
     write_spines(out, dendrite, repairs)
+    # A spine's doubts go with it, and are flagged where it is measured.
     flagged = {
-        item: Verdict("failed", spine) if isinstance(spine, str) else Verdict("review", spine.doubt)
-        for item, spine in repairs.items()
-        if isinstance(spine, str) or spine.doubt
+        i: Verdict("failed", spine) for i, spine in repairs.items() if isinstance(spine, str)
     }
     repaired = sum(not isinstance(spine, str) and bool(spine.repair) for spine in repairs.values())
     values = {
@@ -195,10 +244,11 @@ REPAIRED_SPINES = Stage(
     name="repaired_spines",
     group="spines",
     description="Each dendrite's supplied or found spines, closed, whole, and with their bases.",
-    version=4,
+    version=5,
     plan=_plan,
-    upstream=(RAW_SPINES, FOUND_SPINES),
-    parameters=("spine_files", "spine_repair"),
+    upstream=SPINE_INPUTS,
+    reads_curated=True,
+    parameters=("spine_files", "spine_search", "spine_repair"),
     unit="dendrite",
     files=("{id}.ply", "{id}.spines.json"),
 )

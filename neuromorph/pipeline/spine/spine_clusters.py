@@ -30,7 +30,7 @@ def _cluster(
     parameters: Parameters,
     *,
     table: Path,
-    decisions: Mapping[str, bool],
+    decisions: Mapping[str, str],
     notes: Sequence[str],
     plot: bool,
 ) -> Outcome:

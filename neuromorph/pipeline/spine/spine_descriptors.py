@@ -1,9 +1,7 @@
 """Measure each dendrite's spines, and put all their rows in one table."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from neuromorph.dataset.manifest import Record
@@ -21,15 +19,25 @@ from neuromorph.io.descriptor_store import (
 )
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
+from neuromorph.pipeline.decisions import spine_words
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
-from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES, stored_spines
+from neuromorph.pipeline.spine.repaired_spines import (
+    REPAIRED_SPINES,
+    SPINE_INPUTS,
+    decisions_on_spines,
+    stored_spines,
+)
+from neuromorph.pipeline.spine.tally import tally_spines
 from neuromorph.spine.columns import SPINE_QUANTITIES
-from neuromorph.verdict import WORST_FIRST, Outcome, Verdict
+from neuromorph.verdict import LAPSED, Outcome, Verdict
 from neuromorph.workers.parts import isolated
 
 
 def _plan(inputs: Inputs) -> Plan:
-    copies = by_dendrite(_copies(inputs.upstream[REPAIRED_SPINES.name].items))
+    repairs = inputs.upstream[REPAIRED_SPINES.name].items
+    copies = by_dendrite(_copies(repairs))
+    on_spines, on_dendrites = decisions_on_spines(inputs, repairs)
+    bases = by_dendrite({item: made.base for item, made in on_spines.held.items() if made.base})
 
     def plan_dendrite(name: str, record: Record) -> Work:
         index, meshes = stored_spines(inputs, name, record)
@@ -39,13 +47,24 @@ def _plan(inputs: Inputs) -> Plan:
             index=index,
             meshes=meshes,
             copies=copies[name],
-            are_found="found" in record.outcome.values,
+            bases=bases[name],
         )
 
     def plan_table(records: Records) -> Work:
         parts = [inputs.path(SPINE_DESCRIPTORS, n) for r in records.values() for n in r.outputs]
         failed = {name: r.outcome.verdict.reason for name, r in records.items() if not r.outputs}
-        return inputs.task(_tabulate, parts=parts, failed=failed, zarr=not inputs.standalone)
+        is_modelled = not inputs.file(RAW_SPINES, "descriptors")
+        held = on_spines.held.items()
+        return inputs.task(
+            _tabulate,
+            parts=parts,
+            failed=failed,
+            decided=spine_words(on_spines, on_dendrites, repairs, records),
+            edits={item: made.edits for item, made in held if made.edits},
+            classes={item: made.shape_class for item, made in held if made.shape_class},
+            notes=on_spines.notes("spine") + on_dendrites.notes("dendrite") if is_modelled else [],
+            zarr=not inputs.standalone,
+        )
 
     return Plan(inputs.each(REPAIRED_SPINES, plan_dendrite), plan_table)
 
@@ -76,57 +95,69 @@ def _describe(
     index: Path,
     meshes: Path | None,
     copies: Mapping[str, str],
-    are_found: bool,
+    bases: Mapping[str, Sequence[float]],
 ) -> Outcome:
-    from neuromorph.io.spine_store import read_spines
-    from neuromorph.spine.measure import describe_spine
+    """``bases`` are those that were placed by hand."""
+    from neuromorph.io.spine_store import StoredSpines
+    from neuromorph.spine.measure import describe_on_base
 
     rows: list[dict[str, Any]] = []
-    for item, repaired in read_spines(index, meshes):
+    blurred = 0
+    for item, repaired in StoredSpines(index, meshes).items():
+        name = item.partition("/")[2]
         spine = (
             repaired
             if isinstance(repaired, str)
-            else isolated(item, describe_spine, repaired, parameters.spine_shape)
+            else isolated(item, describe_on_base, repaired, bases.get(name), parameters)
         )
         if isinstance(spine, str):
             rows.append({"id": item, "status": "failed", "reason": spine})
         else:
-            original = copies.get(item.partition("/")[2], "")
+            original = copies.get(name, "")
             verdict = Verdict.from_doubts([copy_doubt(original), spine.verdict.reason])
             rows.append({"id": item, **vars(verdict), **spine.descriptors, "copy_of": original})
+            blurred += spine.landmarks.is_blurred
     save_rows(out / f"{dendrite}.rows.npz", table_of(rows, SPINE_QUANTITIES))
-    ok = [row for row in rows if row["status"] == "ok"]
-    values: dict[str, Any] = {"spines": len(rows), "spines_ok": len(ok)}
-    for name in ("length", "volume") if ok else ():
-        values[f"median_{name}"] = median(row[name] for row in ok)
-    if are_found:
-        values["found_classes"] = Counter(filter(None, (row.get("shape_class") for row in rows)))
     flagged = {r["id"]: Verdict(r["status"], r["reason"]) for r in rows if r["status"] != "ok"}
-    return Outcome(values=values, flagged=flagged)
+    return Outcome(values={"spines": len(rows), "blurred": blurred}, flagged=flagged)
 
 
 def _tabulate(
-    out: Path, _: Parameters, *, parts: Sequence[Path], failed: Mapping[str, str], zarr: bool
+    out: Path,
+    _: Parameters,
+    *,
+    parts: Sequence[Path],
+    failed: Mapping[str, str],
+    decided: Mapping[str, str],
+    edits: Mapping[str, Sequence[str]],
+    classes: Mapping[str, str],
+    notes: Sequence[str],
+    zarr: bool,
 ) -> Outcome:
     """A dendrite that ``failed`` as a whole gets one row."""
     rows = [{"id": item, "status": "failed", "reason": why} for item, why in failed.items()]
     table = joined(table_of(rows, SPINE_QUANTITIES), parts)
+    for row, item in enumerate(table.ids):
+        if decided.get(item, LAPSED) != LAPSED:
+            table.text["decision"][row] = decided[item]
+        table.text["by_hand"][row] = ", ".join(edits.get(item, ()))
+        if item in classes and table.text["shape_class"][row]:
+            table.text["shape_class"][row] = classes[item]
     write_export(out, table, SPINE_QUANTITIES)
     if zarr:
         write_store(out, table, SPINE_QUANTITIES)
-    statuses = table.text["status"]
-    counts = {f"spines_{status}": statuses.count(status) for status in WORST_FIRST}
-    return Outcome(values={"spines": len(statuses), **counts})
+    return Outcome(values=tally_spines(table), notes=notes, decided=decided)
 
 
 SPINE_DESCRIPTORS = Stage(
     name="spine_descriptors",
     group="spines",
     description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
-    version=6,
+    version=7,
     plan=_plan,
-    upstream=(REPAIRED_SPINES,),
-    parameters=("spine_shape",),
+    upstream=(*SPINE_INPUTS, REPAIRED_SPINES),
+    parameters=("spine_repair", "spine_shape"),
+    reads_curated=True,
     unit="dendrite",
     files=(EXPORT, STORE, "{id}.rows.npz"),
 )

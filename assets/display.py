@@ -1,20 +1,16 @@
-"""Tables and pictures as Markdown metadata, in which users' text stays text."""
+"""Tables and pictures, as an asset's metadata."""
 
 import base64
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import dagster as dg
 
-_MARKUP = re.compile(r"[!-,/:-@\[-`{-~]|(?<=www)\.")
 
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> dg.MetadataValue:
+def table_metadata(header: Sequence[str], rows: Iterable[Sequence[object]]) -> dg.MetadataValue:
     """A table, with numbers cut to four digits."""
-    lines = [" | ".join(map(_cell, row)) for row in (header, *rows)]
-    lines.insert(1, " | ".join(["---"] * len(header)))
-    return dg.MetadataValue.md("\n".join(f"| {line} |" for line in lines))
+    records = [dg.TableRecord(dict(zip(header, map(_cell, row), strict=True))) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(n) for n in header]))
 
 
 def markdown_picture(png: Path, key: str = "") -> dg.MetadataValue:
@@ -29,11 +25,6 @@ def rounded(value: float) -> float:
 
 
 def _cell(value: object) -> str:
-    text = (
-        f"{rounded(value):,.10g}"
-        if isinstance(value, float)
-        else ""
-        if value is None
-        else str(value)
-    )
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    if isinstance(value, float):
+        return f"{rounded(value):,.10g}"
+    return "" if value is None else str(value)
