@@ -31,6 +31,8 @@ stages:
   somas:
     cmd: neuromorph step somas
     deps:
+    - data/curated
+    - data/derived/raw_meshes
     - data/derived/repaired_meshes
     params:
     - data/derived/recipes.json:
@@ -41,6 +43,9 @@ stages:
   soma_descriptors:
     cmd: neuromorph step soma_descriptors
     deps:
+    - data/curated
+    - data/derived/raw_meshes
+    - data/derived/repaired_meshes
     - data/derived/somas
     params:
     - data/derived/recipes.json:
@@ -51,7 +56,9 @@ stages:
   soma_validation:
     cmd: neuromorph step soma_validation
     deps:
+    - data/curated
     - data/derived/raw_meshes
+    - data/derived/repaired_meshes
     - data/derived/somas
     params:
     - data/derived/recipes.json:
@@ -73,6 +80,7 @@ stages:
   soma_groups:
     cmd: neuromorph step soma_groups
     deps:
+    - data/curated
     - data/derived/raw_meshes
     - data/derived/soma_descriptors
     params:
@@ -141,6 +149,7 @@ stages:
   found_spines:
     cmd: neuromorph step found_spines
     deps:
+    - data/curated
     - data/derived/raw_dendrites
     params:
     - data/derived/recipes.json:
@@ -161,6 +170,7 @@ stages:
   repaired_spines:
     cmd: neuromorph step repaired_spines
     deps:
+    - data/curated
     - data/derived/raw_spines
     - data/derived/found_spines
     params:
@@ -172,6 +182,9 @@ stages:
   spine_descriptors:
     cmd: neuromorph step spine_descriptors
     deps:
+    - data/curated
+    - data/derived/raw_spines
+    - data/derived/found_spines
     - data/derived/repaired_spines
     params:
     - data/derived/recipes.json:
@@ -182,7 +195,11 @@ stages:
   spine_previews:
     cmd: neuromorph step spine_previews
     deps:
+    - data/curated
+    - data/derived/raw_spines
+    - data/derived/found_spines
     - data/derived/repaired_spines
+    - data/derived/spine_descriptors
     params:
     - data/derived/recipes.json:
       - spine_previews
@@ -193,6 +210,7 @@ stages:
     cmd: neuromorph step dendrite_descriptors
     deps:
     - data/derived/found_spines
+    - data/derived/repaired_spines
     - data/derived/spine_descriptors
     params:
     - data/derived/recipes.json:
@@ -203,6 +221,7 @@ stages:
   spine_groups:
     cmd: neuromorph step spine_groups
     deps:
+    - data/curated
     - data/derived/raw_spines
     - data/derived/spine_descriptors
     - data/derived/dendrite_descriptors
@@ -276,6 +295,7 @@ stages:
     cmd: neuromorph step report
     deps:
     - data/raw
+    - data/curated
     - data/derived/raw_meshes
     - data/derived/repaired_meshes
     - data/derived/somas

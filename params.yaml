@@ -285,6 +285,11 @@ simulation:
   # The random seed.
   seed: 0
 
+# The report.
+report:
+  # The dataset's name. Without one, the page shows that of the folder that it is opened in.
+  title: null
+
 # How the work is run. These never change a result.
 execution:
   # Local worker processes. The default is one a core, with 2 GB of memory for each.

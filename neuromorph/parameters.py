@@ -349,6 +349,13 @@ class SimulationParameters(Section):
     """The random seed."""
 
 
+class ReportParameters(Section):
+    """The report."""
+
+    title: str | None = None
+    """The dataset's name. Without one, the page shows that of the folder that it is opened in."""
+
+
 class ExecutionParameters(Section):
     """How the work is run. These never change a result."""
 
@@ -384,4 +391,5 @@ class Parameters(Section):
     rules: RuleParameters = RuleParameters()
     tests: StatisticsParameters = StatisticsParameters()
     simulation: SimulationParameters = SimulationParameters()
+    report: ReportParameters = ReportParameters()
     execution: ExecutionParameters = ExecutionParameters()

@@ -117,3 +117,5 @@ NOT_DESCRIBING = ("decision", "scale", "units", "volume_label", "base_x", "base_
 """The columns of the metadata that steer the pipeline, and say nothing of an item."""
 MEMBERSHIP_LEVELS = (0.99, 0.9, 0.8, 0.7, 0.6)
 """Items are counted whose top membership passes each of these."""
+LEAST_JACCARD = 0.6
+"""Below this, Hennig holds that a cluster has dissolved."""

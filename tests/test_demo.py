@@ -10,6 +10,7 @@ from neuromorph import dataset_status, open_dataset
 from neuromorph.io.ply import read_labelled_ply, write_ply
 from neuromorph.pipeline.stages import STAGES
 from tests import stage_results
+from tests.browser import open_page
 from tests.commands import FIRST_RELEASE, REPOSITORY, call, from_history
 
 
@@ -58,6 +59,38 @@ def test_the_planted_densities_are_recovered(demo):
     planted = pd.read_csv(demo / "planted.csv", index_col=0).density.dropna()
     found = open_dataset(demo).dendrites.density.to_series().dropna()
     assert len(planted) == 4 and found.to_dict() == pytest.approx(planted.to_dict(), rel=0.03)
+
+
+def test_the_report_tells_this_run_and_can_be_searched_printed_and_read_on_a_phone(demo):
+    with open_page() as page:
+        page.goto((demo / "data/derived/report/index.html").as_uri())
+        page.wait_for_selector("body[data-unpacked]")
+        assert page.inner_text("h1") == "demo"
+        assert re.match(
+            r"Spines by compartment, basal against apical \(10 against 10 dendrites.*2 animals",
+            page.locator("#findings li").first.inner_text(),
+        )
+        methods = page.inner_text("#methods")
+        assert "In 13 of 36 neurons" in methods and "the cap that closes the cut in 480" in methods
+        assert "neck to the base" not in methods and "by hand" not in methods
+        assert not {"True", "False", "None", "nan"} & set(page.locator("td").all_inner_texts())
+        assert page.locator(".dendrites .card img").count() == 20
+
+        with page.expect_download() as download:
+            page.locator("a[download]").first.click()
+        assert b"<svg" in download.value.path().read_bytes()
+        page.click("#flagged a")
+        assert page.inner_text(".card:target b") == "synthetic_07"
+        page.fill("#search", "DENDRITE_03")
+        assert page.locator(".card:visible b").all_inner_texts() == ["synthetic_dendrite_03"]
+        page.fill("#search", "")
+
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.pdf(page_ranges="1")
+        page.emulate_media(media="print")
+        assert page.locator("canvas[data-drawn]").count() == 36
+        assert page.eval_on_selector(".somas", "box => box.scrollHeight == box.clientHeight")
 
 
 def test_results_change_only_with_a_stage_version(demo):

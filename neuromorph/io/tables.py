@@ -20,7 +20,19 @@ from neuromorph.quantity import column_key
 
 _ROWS_PER_CHUNK = 5000
 _DIGITS = ".10g"
-_LABELS = ("descriptor", "verdict", "id", "factor", "level", "cluster", "first", "second")
+_LABELS = (
+    "id",
+    "descriptor",
+    "measure",
+    "factor",
+    "level",
+    "reference",
+    "cluster",
+    "first",
+    "second",
+    "verdict",
+    "units",
+)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+e\+\d\d", re.I)
 

@@ -17,14 +17,13 @@ from neuromorph.pipeline.cluster_measures import ClusterMeasure, describe_cluste
 from neuromorph.pipeline.cohort import ASSIGNMENTS, CLUSTERS, LEARNED_ARCS, Cohort
 from neuromorph.pipeline.cohort_tables import Included, read_included
 from neuromorph.pipeline.frozen import frozen_result, thaw
+from neuromorph.quantity import LEAST_JACCARD
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
 if TYPE_CHECKING:
     from neuromorph.models.cluster_model import ClusterModel
     from neuromorph.models.clustering import Clustering
-
-LEAST_JACCARD = 0.6  # Below this, Hennig holds that a cluster has dissolved.
 
 
 def write_clustering(
@@ -47,6 +46,7 @@ def write_clustering(
         "k": model.k,
         "bic": chosen["bic"],
         "bic_k": clustering.choice.bic_k,
+        "k_refits": len(clustering.choice.refit_ks),
         "k_caveat": clustering.caveat,
         "kept_k": kept,
     }

@@ -23,7 +23,7 @@ from neuromorph.soma.columns import (
 from neuromorph.spine.columns import PLACE, PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
 from neuromorph.verdict import WORST_FIRST, Status, Verdict
 
-LEFT_OUT = "enter no result: they are flagged and not accepted, or excluded"
+LEFT_OUT = "left out, being flagged and not accepted, or excluded or struck out"
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
 

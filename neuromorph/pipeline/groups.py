@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.errors import NotEnoughDataError
@@ -11,6 +11,9 @@ from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
+
+if TYPE_CHECKING:
+    from neuromorph.stats.groups import Items
 
 FIGURES = range(1, 9)
 """The numbers of the factors that are drawn."""
@@ -95,6 +98,13 @@ def _compare(out: Path, parameters: Parameters, **study: Unpack[Study]) -> Outco
         "compared": len(tables[0].measures[0].values),
         "comparisons": len(found.comparisons),
         "significant": sum(row.verdict.startswith("significant") for row in found.comparisons),
+        "nesting": {name: _count_named(tables[0], name) for name in tables[0].nesting},
         "figures": drawn[: len(FIGURES)],
     }
     return Outcome(values=values, notes=[*notes, *found.notes])
+
+
+def _count_named(items: "Items", level: str) -> int:
+    """Of the animals, cells or dendrites. Items that name none share a code, which is no unit."""
+    named = zip(items.nesting[level].tolist(), items.labels[level], strict=True)
+    return len({code for code, label in named if label})

@@ -4,30 +4,36 @@ import json
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from neuromorph.dataset.findings import gather_findings
+from neuromorph.dataset.layout import Dataset
+from neuromorph.dataset.manifest import Manifest, read_manifest
 from neuromorph.geometry.star import direction_sphere
-from neuromorph.io.descriptor_store import STORE, open_store
+from neuromorph.io.descriptor_store import STORE
 from neuromorph.io.tables import read_own_csv
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.cohort_tables import included_rows, read_store
+from neuromorph.pipeline.report_cards import Cards
 from neuromorph.pipeline.report_shapes import shapes_by_cluster
 from neuromorph.pipeline.soma.soma_validation import OURS
 from neuromorph.report.cut_preview import MODEL_SUBDIVISIONS
 from neuromorph.report.figures.distributions import agreement_plot, cut_histograms, spine_measures
 from neuromorph.report.figures.style import save_figure
-from neuromorph.report.findings import soma_findings, spine_findings
+from neuromorph.report.findings import findings_of
 from neuromorph.report.html import data_uri, render_page
-from neuromorph.report.methods import methods_paragraph
-from neuromorph.verdict import WORST_FIRST
+from neuromorph.report.methods import methods_of, software_sentence
+from neuromorph.report.record import Row, RunRecord
+from neuromorph.report.tables import Table, tables_of
+from neuromorph.report.wording import heading
+from neuromorph.spine.columns import MEASURES
 
 if TYPE_CHECKING:
     from neuromorph.pipeline.report import ReportInput
 
-_MOST_FLAGGED = 1000
-_MOST_MODELS = 2000
-_MOST_DIFFERENCES = 15
+_MOST_ROWS = 1000
 _FIGURES = {
     "soma_network": "soma_network/network.svg",
     "soma_bic": "soma_clusters/bic.svg",
@@ -36,115 +42,135 @@ _FIGURES = {
     "spine_scaling": "spine_analyses/scaling.svg",
     "spine_shares": "spine_tests/shares.svg",
 }
-_TABLES = {
-    "agreement": "soma_validation/agreement.csv",
-    "soma_measures": "soma_clusters/clusters.csv",
-    "spine_measures": "spine_clusters/clusters.csv",
-    "soma_stability": "soma_clusters/stability.csv",
-    "soma_tests": "soma_tests/tests.csv",
-    "soma_differences": "soma_tests/descriptor_tests.csv",
-    "spine_rules": "spine_rules/rules.csv",
-    "spine_membership": "spine_analyses/membership.csv",
-    "spine_stability": "spine_analyses/stability.csv",
-    "spine_overlap": "spine_analyses/overlap.csv",
-    "spine_tests": "spine_tests/tests.csv",
-}
+_TABLES = (
+    "soma_validation/agreement",
+    "soma_groups/comparisons",
+    "soma_network/arcs",
+    "soma_clusters/selection",
+    "soma_clusters/clusters",
+    "soma_clusters/stability",
+    "soma_tests/tests",
+    "soma_tests/descriptor_tests",
+    "spine_groups/comparisons",
+    "spine_clusters/selection",
+    "spine_clusters/families",
+    "spine_clusters/clusters",
+    "spine_rules/rules",
+    "spine_analyses/stability",
+    "spine_analyses/overlap",
+    "spine_tests/tests",
+)
 
 
 def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> None:
     """Write ``index.html`` and ``figures/``."""
-    derived = given["manifests"][0].parents[1]
+    dataset = Dataset(given["manifests"][0].parents[3])
+    assets = [path.parent.name for path in given["manifests"]]
+    manifests = {asset: read_manifest(dataset, asset) for asset in assets}
+    record = record_of(dataset, manifests, parameters, given["decisions"])
+    findings = gather_findings(manifests)
+    flagged = [(i, s, why) for s in ("failed", "review") for i, why in vars(findings)[s].items()]
     figures = out / "figures"
-    values = given["values"]
-    tables = {
-        n: read_own_csv(derived / f) if (derived / f).exists() else [] for n, f in _TABLES.items()
-    }
-    _draw_figures(figures, derived, given["cuts"], tables["agreement"], parameters)
-    for row, stability in zip(tables["spine_membership"], tables["spine_stability"], strict=True):
-        row["jaccard"] = stability["jaccard"]
-    differing = [row for row in tables["soma_differences"] if row["verdict"] == "significant"]
-    tables["soma_differences"] = sorted(differing, key=lambda row: -row["effect_size"])[
-        :_MOST_DIFFERENCES
-    ]
+    _draw_figures(figures, dataset.derived, record)
     page = render_page(
         "report",
+        title=parameters.report.title,
+        data_hash=given["data_hash"],
         synthetic=given["synthetic"],
-        values=values,
-        findings=soma_findings(values, tables["soma_tests"])
-        + spine_findings(values, tables["spine_tests"]),
-        flagged=given["flagged"][:_MOST_FLAGGED],
-        flagged_count=len(given["flagged"]),
-        notes=given["notes"],
-        somas=_soma_cards(derived),
+        record=record,
+        findings=findings_of(record),
+        flagged=flagged,
+        most_rows=_MOST_ROWS,
+        notes=findings.notes,
+        cards=Cards(record, dataset.derived),
         faces=direction_sphere(MODEL_SUBDIVISIONS).faces.tolist(),
-        figures={
-            path.stem: data_uri(path.read_bytes(), "image/svg+xml") for path in figures.iterdir()
-        },
+        figures={p.stem: data_uri(p.read_bytes(), "image/svg+xml") for p in figures.glob("*.svg")},
         galleries={
-            kind: shapes_by_cluster(kind, derived, table)
+            kind: shapes_by_cluster(figures, kind, dataset.derived, table)
             for kind, table in given["outside_tables"].items()
-            if "k" in values.get(f"{kind}_clusters", {})
+            if f"{kind}_clusters" in record.values
         },
-        tables=tables,
-        methods=methods_paragraph(values, parameters, given["release"], given["data_hash"]),
-        parameters=[
-            {"parameter": f"{name}.{key}", "value": json.dumps(value)}
-            for name, section in parameters.model_dump(mode="json", exclude={"execution"}).items()
-            for key, value in section.items()
-        ],
+        tables=tables_of(record),
+        software=software_sentence(given["release"], given["data_hash"]),
+        methods=methods_of(record),
+        parameters=_parameter_table(parameters),
     )
     (out / "index.html").write_text(page, "utf-8", newline="\n")
     if not any(figures.iterdir()):  # DVC keeps no empty folder.
         figures.rmdir()
 
 
-def _draw_figures(
-    out: Path,
-    derived: Path,
-    cuts: Sequence[Mapping[str, Any]],
-    agreement: Sequence[Mapping[str, Any]],
+def record_of(
+    dataset: Dataset,
+    manifests: Mapping[str, Manifest],
     parameters: Parameters,
-) -> None:
+    decisions: Sequence[Row] = (),
+) -> RunRecord:
+    """What the manifests, and the small tables beside them, say of the run."""
+    not_run = {
+        asset: why
+        for asset, manifest in manifests.items()
+        if (why := manifest.summary.skipped or manifest.summary.verdict.reason)
+    }
+    ran = {asset: m for asset, m in manifests.items() if asset not in not_run}
+    # An input stage with no meshes is skipped, but may still list a table.
+    listings = {asset: m for asset, m in manifests.items() if "files" in m.summary.values}
+    paths = {name: dataset.derived / f"{name}.csv" for name in _TABLES}
+    return RunRecord(
+        parameters,
+        values={asset: manifest.summary.values for asset, manifest in (ran | listings).items()},
+        items={asset: manifest.standings for asset, manifest in ran.items()},
+        tables={name: read_own_csv(path) for name, path in paths.items() if path.exists()},
+        not_run=not_run,
+        decisions=decisions,
+    )
+
+
+def _parameter_table(parameters: Parameters) -> Table:
+    sections = parameters.model_dump(mode="json", exclude={"execution"})
+    rows = [
+        [f"{name}.{key}", json.dumps(value, ensure_ascii=False)]
+        for name, section in sections.items()
+        for key, value in section.items()
+    ]
+    return Table(["Parameter", "Value"], rows)
+
+
+def _draw_figures(out: Path, derived: Path, record: RunRecord) -> None:
     out.mkdir()
-    for name, file in _FIGURES.items():
-        if (derived / file).exists():
-            shutil.copyfile(derived / file, out / f"{name}.svg")
-    if cuts:
-        occlusion, diameters = (
-            np.array([cut[f"{name}_histogram"].split() for cut in cuts], float)
-            for name in ("occlusion", "diameter")
-        )
-        thresholds = np.array(
-            [
-                [cut[f"{name}_threshold"] / cut["soma_diameter"] for name in ("basal", "apical")]
-                for cut in cuts
-            ]
-        )
-        save_figure(
-            cut_histograms(occlusion, diameters, thresholds, parameters.repair),
-            out / "cuts",
-            png=False,
-        )
-    if agreement:
+    drawn = {name: derived / file for name, file in _FIGURES.items()}
+    for asset in ("soma_groups", "spine_groups"):
+        drawn |= {f"{asset}_{p.stem[-1]}": p for p in (derived / asset).glob("groups_?.svg")}
+    for name, path in drawn.items():
+        if path.exists():
+            shutil.copyfile(path, out / f"{name}.svg")
+    _draw_cuts(out / "cuts", record)
+    if agreement := record.rows("soma_validation/agreement"):
         save_figure(agreement_plot(agreement, OURS), out / "agreement", png=False)
     if (path := derived / "spine_descriptors" / STORE).exists():
-        spines = open_store(path)
-        if (ok := spines.status.values == "ok").any():
+        spines = read_store(path, "spine")
+        if any(included := included_rows(spines, {})):
             columns = {
-                f"{name.replace('_', ' ')}, {spines[name].units}": spines[name].values[ok]
+                heading(name, MEASURES[name].units): spines.numbers[name][included]
                 for name in ("length", "volume", "head_diameter", "neck_diameter")
             }
             save_figure(spine_measures(columns), out / "spine_measures", png=False)
 
 
-def _soma_cards(derived: Path) -> list[dict[str, Any]]:
-    if not (store := derived / "soma_descriptors" / STORE).exists():
-        return []
-    shown = open_store(store)[["status", "reason", "volume"]].to_dataframe()
-    somas = shown.fillna({"volume": 0}).reset_index().to_dict("records")
-    cards = sorted(somas, key=lambda soma: WORST_FIRST.index(soma["status"]))
-    for position, card in enumerate(cards):
-        path = derived / "soma_previews" / f"{card['id']}.model.json"
-        is_shown = position < _MOST_MODELS and card["status"] != "failed" and path.exists()
-        card["model"] = json.loads(path.read_bytes()) if is_shown else None
-    return cards
+def _draw_cuts(stem: Path, record: RunRecord) -> None:
+    """Of the somas that are included, and that we cut."""
+    cuts = [
+        {**record.items["repaired_meshes"][item].values, **outcome.values}
+        for item, outcome in record.items.get("somas", {}).items()
+        if outcome.verdict.is_included and "diameter_histogram" in outcome.values
+    ]
+    if not cuts:
+        return
+    occlusion, diameters = (
+        np.array([cut[f"{name}_histogram"].split() for cut in cuts], float)
+        for name in ("occlusion", "diameter")
+    )
+    thresholds = np.array([[cut["basal_threshold"], cut["apical_threshold"]] for cut in cuts])
+    thresholds /= np.array([[cut["soma_diameter"]] for cut in cuts])
+    figure = cut_histograms(occlusion, diameters, thresholds, record.parameters.repair)
+    save_figure(figure, stem, png=False)

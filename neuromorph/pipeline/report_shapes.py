@@ -25,8 +25,10 @@ _EACH = 4
 _LIGHT_GREY = "#CCCCCC"
 
 
-def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> dict[str, Any]:
-    """The ``picture``, and whether its real shapes are ``rebuilt`` from a table made elsewhere."""
+def shapes_by_cluster(
+    out: Path, kind: str, derived: Path, outside_table: Path | None
+) -> dict[str, Any]:
+    """Write it in ``out``. Returns the ``picture``, and whether its shapes are ``rebuilt``."""
     clusters = derived / f"{kind}_clusters"
     origin = None if kind == "soma" else np.zeros(3)
     table = outside_table or derived / f"{kind}_descriptors" / STORE
@@ -53,8 +55,9 @@ def shapes_by_cluster(kind: str, derived: Path, outside_table: Path | None) -> d
         ]:
             row.append((read_labelled_ply(path)[0], origin, _LIGHT_GREY))
         tiles += row + [None] * (2 * _EACH - len(row))
-    picture = data_uri(encoded(gallery(tiles, 2 * _EACH, 128), "png"), "image/png")
-    return {"picture": picture, "rebuilt": bool(outside_table)}
+    picture = encoded(gallery(tiles, 2 * _EACH, 128), "png")
+    (out / f"{kind}_shapes.png").write_bytes(picture)
+    return {"picture": data_uri(picture, "image/png"), "rebuilt": bool(outside_table)}
 
 
 def _measured(kind: str, derived: Path, item: str) -> tuple[Trimesh, Floats | None]:

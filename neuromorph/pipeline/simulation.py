@@ -1,7 +1,6 @@
 """Draw new somas or spines from their model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +25,7 @@ def simulation_of(kind: str, clusters: Stage) -> Stage:
         name=f"simulated_{kind}s",
         group=clusters.group,
         description=f"New {kind}s drawn from each cluster, closed and free of self-intersection.",
-        version=2,
+        version=3,
         plan=plan,
         upstream=(clusters,),
         parameters=("simulation",),
@@ -59,20 +58,23 @@ def _draw_each_cluster(out: Path, parameters: Parameters, *, model: Path) -> Out
 
     fitted = load_model(model)
     count, seed = parameters.simulation.per_cluster, parameters.simulation.seed
-    refusals: list[str] = []
+    refusals: dict[int, str] = {}
 
     def named() -> "Iterator[tuple[str, SimulatedShape]]":
         for cluster in range(1, fitted.k + 1):
             try:
                 shapes = list(simulate(fitted, count, cluster=cluster, seed=seed))
             except NotEnoughDataError as error:
-                refusals.append(str(error))
+                refusals[cluster] = str(error)
             else:
                 yield from ((f"cluster_{cluster}_{n:04d}", s) for n, s in enumerate(shapes, 1))
         if len(refusals) == fitted.k:
-            raise NotEnoughDataError(refusals[0].replace("cluster 1 is not", "no cluster is", 1))
+            raise NotEnoughDataError(refusals[1].replace("cluster 1 is not", "no cluster is", 1))
 
-    return replace(_write(out, named()), notes=refusals)
+    values = _write(out, named()).values
+    return Outcome(
+        values={**values, "refused_clusters": list(refusals)}, notes=[*refusals.values()]
+    )
 
 
 def _write(out: Path, shapes: "Iterable[tuple[str, SimulatedShape]]") -> Outcome:

@@ -19,7 +19,7 @@ from neuromorph.report.palette import BLUE, ORANGE, rgb
 from neuromorph.report.render import Layer, render
 
 MODEL_SUBDIVISIONS = 3
-_MODEL_POINTS = 1500
+_MODEL_POINTS = 1000
 _SOMA_REACHES = 1.8
 
 

@@ -1,97 +1,225 @@
-"""The results, in plain sentences."""
+"""The results, in plain sentences: the groups first, then the clusters, then what was measured."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-Values = Mapping[str, Mapping[str, Any]]
-"""By asset, its headline values."""
-Tests = Sequence[Mapping[str, Any]]
+from neuromorph.errors import some_of
+from neuromorph.quantity import LEAST_JACCARD
+from neuromorph.report.effects import contrast_of, effect_of, is_significant, replicates_of
+from neuromorph.report.record import Row, RunRecord
+from neuromorph.report.wording import count_of, listed, p_clause, plain_name, plain_number
+from neuromorph.verdict import STANDINGS
 
+_KINDS = ("spine", "soma")
+_MOST_CONTRASTS = 12
 _SEPARATION = {
     "continuum": "They are regions of one continuum, not separate types: no gap divides them.",
     "separate": "They are separate: there is a gap between every two of them.",
     "mixed": "Only some are separate: they form {modes} groups with gaps between them.",
     "undetermined": "Whether they are separate cannot be told: some have too few spines to test.",
 }
+_STANDINGS = {"review": "for review", "struck": "struck out"}
+_ANALYSES = {
+    "groups": "groups were not compared",
+    "clusters": "clusters were not fitted",
+}
 
 
-def soma_findings(values: Values, tests: Tests) -> list[str]:
-    """What was found of the somas."""
-    found = []
-    if cut := values.get("soma_descriptors"):
-        median = values["somas"].get("median_volume")
-        size = f" The median volume is {median:,.0f} µm³." if median else ""
-        found.append(
-            f"Of {cut['items']:,} neurons, "
-            f"{_statuses(cut['ok'], cut['review'], cut['failed'])}.{size}"
+@dataclass(frozen=True)
+class Finding:
+    """Sentences, and any ``points`` to list under them."""
+
+    text: str
+    points: Sequence[str] = ()
+
+
+def findings_of(record: RunRecord) -> dict[str, list[Finding]]:
+    """Sentences, under headings. A heading with none is left out."""
+    sections = {
+        "Groups": [
+            *(finding for kind in _KINDS for finding in _on_groups(record, kind)),
+            *map(Finding, _on_descriptors(record)),
+        ],
+        "Clusters": [Finding(text) for kind in _KINDS for text in _on_clusters(record, kind)],
+        "What was measured": list(map(Finding, _on_items(record))),
+        "Not done": list(map(Finding, _not_done(record))),
+    }
+    return {heading: sentences for heading, sentences in sections.items() if sentences}
+
+
+def standings_in_words(counts: Mapping[str, int]) -> str:
+    """Such as "33 ok, 2 accepted and 1 for review"."""
+    present = (status for status in reversed(STANDINGS) if counts.get(status))
+    return listed(f"{counts[status]:,} {_STANDINGS.get(status, status)}" for status in present)
+
+
+def _on_groups(record: RunRecord, kind: str) -> Iterator[Finding]:
+    contrasts = defaultdict(list)
+    for row in record.rows(f"{kind}_groups/comparisons"):
+        contrasts[row["factor"], contrast_of(row)].append(row)
+    positive_first = sorted(contrasts, key=lambda key: not any(map(is_significant, contrasts[key])))
+    coverage = f"{100 * (1 - record.parameters.tests.alpha):g}% interval "
+    for factor, contrast in positive_first[:_MOST_CONTRASTS]:
+        rows = contrasts[factor, contrast]
+        fullest = max(rows, key=lambda row: row["items"])
+        basis = replicates_of(fullest)
+        noun = "dendrite" if fullest["measure"] == "density" else kind
+        if fullest["replicate"] != noun:
+            basis += f", {count_of(fullest['items'], noun)}"
+        opening = f"{kind.capitalize()}s by {factor}, {contrast} ({basis})."
+        caveats = {r["verdict"].partition("; ")[2]: 0 for r in rows if r["p_adjusted"] is not None}
+        noted = [f"Note: {caveat}." for caveat in caveats if caveat]
+        yield Finding(" ".join([opening, *noted]), list(_on_contrast(rows, fullest, coverage)))
+    if rest := positive_first[_MOST_CONTRASTS:]:
+        positive = sum(any(map(is_significant, contrasts[key])) for key in rest)
+        yield Finding(
+            f"The table has {len(rest):,} more contrasts, {positive:,} with a difference."
         )
-    if "mean_rmse" in (agreement := values.get("soma_validation", {})):
-        found.append(
+
+
+def _on_contrast(rows: Sequence[Row], fullest: Row, coverage: str) -> Iterator[str]:
+    def told(row: Row) -> str:
+        own = "" if replicates_of(row) == replicates_of(fullest) else f", on {replicates_of(row)}"
+        effect = effect_of(row, coverage)
+        return f"{plain_name(row['measure'])} {effect}, {p_clause(row['p_adjusted'])}{own}"
+
+    tested = [row for row in rows if row["p_adjusted"] is not None]
+    differing = [row for row in tested if is_significant(row)]
+    others = [row for row in tested if not is_significant(row)]
+    yield from (f"They differ in {told(row)}." for row in differing)
+    if others:
+        yield f"No difference was shown in {listed(plain_name(row['measure']) for row in others)}."
+    if others and not differing:
+        yield f"The nearest is {told(min(others, key=lambda row: row['p']))}."
+    untested = defaultdict(list)
+    for row in (row for row in rows if row["p_adjusted"] is None):
+        untested[row["verdict"].partition(": ")[2]].append(plain_name(row["measure"]))
+    for why, measures in untested.items():
+        yield f"There is no test{f' of {listed(measures)}' if tested else ''}: {why}."
+
+
+def _on_descriptors(record: RunRecord) -> Iterator[str]:
+    by_factor = defaultdict(list)
+    for row in descriptors_that_differ(record):
+        by_factor[row["factor"]].append(row["descriptor"])
+    for factor, names in by_factor.items():
+        verb = "differs" if len(names) == 1 else "differ"
+        yield (
+            f"{count_of(len(names), 'soma descriptor')} {verb} by {factor}: {some_of(names, 6)}. "
+            "The table under Groups gives the meaning, size and p of each."
+        )
+
+
+def descriptors_that_differ(record: RunRecord) -> list[Row]:
+    """By a factor, largest effect first. A measure whose groups were compared has its p there."""
+    compared = {(row["factor"], row["measure"]) for row in record.rows("soma_groups/comparisons")}
+    rows = (
+        row
+        for row in record.rows("soma_tests/descriptor_tests")
+        if is_significant(row) and row["factor"] != "cluster"
+        if (row["factor"], row["descriptor"]) not in compared
+    )
+    return sorted(rows, key=lambda row: -row["effect_size"])
+
+
+def _on_clusters(record: RunRecord, kind: str) -> Iterator[str]:
+    if not (values := record.values.get(f"{kind}_clusters")):
+        return
+    yield " ".join(_on_k(record, kind, values))
+    for test in record.rows(f"{kind}_tests/tests") if values["k"] > 1 else ():
+        verdict, factor = test["verdict"], test["factor"]
+        if verdict.startswith("not testable:"):
+            why = verdict.partition(": ")[2]
+            yield f"Whether {kind} clusters depend on {factor} cannot be tested: {why}."
+        elif test["p_adjusted"] is not None:
+            size = (
+                f"Cramér's V = {test['cramers_v']:.2f}, {test['v_low']:.2f} to {test['v_high']:.2f}"
+            )
+            evidence = [size, p_clause(test["p_adjusted"]), *verdict.split("; ")[1:]]
+            claim = "depend" if is_significant(test) else "were not shown to depend"
+            yield f"{kind.capitalize()} clusters {claim} on {factor} ({'; '.join(evidence)})."
+
+
+def _on_k(record: RunRecord, kind: str, values: Row) -> Iterator[str]:
+    k, count = values["k"], values["modelled"]
+    fitted = f"{values.get('frozen_on', count):,} {kind}s"
+    if len(record.rows(f"{kind}_clusters/selection")) == 1:
+        yield f"The {fitted} modelled were put in {count_of(k, 'cluster')}, the only K fitted."
+    elif k == 1:
+        yield f"The {fitted} modelled form one cluster: BIC supports no division."
+    else:
+        yield f"The {fitted} modelled form {k} clusters."
+    if caveat := values.get("k_caveat"):
+        yield f"That number is not settled: {caveat.partition('. ')[0]}."
+    elif values.get("same_k_share") is not None:
+        yield f"{values['same_k_share']:.0%} of refits on resamples give the same number."
+    if k > 1 and kind == "spine" and (separation := record.values.get("spine_analyses")):
+        yield _SEPARATION[separation["verdict"]].format(**separation)
+    stability = record.rows(
+        "soma_clusters/stability" if kind == "soma" else "spine_analyses/stability"
+    )
+    if weak := [r["cluster"] for r in stability if k > 1 and (r["jaccard"] or 1) < LEAST_JACCARD]:
+        yield f"Resampling does not bring back cluster {listed(weak)}."
+    if record.is_frozen(kind):
+        yield (
+            f"The model is frozen: {count_of(count, kind)} are assigned to it, "
+            f"and {values['poor_fits']:,} fit it poorly."
+        )
+
+
+def _on_items(record: RunRecord) -> Iterator[str]:
+    if somas := record.items.get("soma_descriptors"):
+        counts = Counter(str(outcome.verdict.status) for outcome in somas.values())
+        median = record.values["somas"].get("median_volume")
+        size = (
+            f" The median volume of those included is {plain_number(median)} µm³." if median else ""
+        )
+        yield f"Of {count_of(len(somas), 'neuron')}: {standings_in_words(counts)}.{size}"
+    if "mean_rmse" in (agreement := record.values.get("soma_validation", {})):
+        yield (
             f"The cuts lie {agreement['mean_rmse']:.2f} µm from the reference cuts on average, "
             f"and {agreement['worst_rmse']:.2f} µm at worst (RMSE)."
         )
-    if "k" in (clusters := values.get("soma_clusters", {})):
-        share = clusters.get("same_k_share")
-        again = "" if share is None else f" {share:.0%} of resamples give the same number."
-        found.append(_clusters("somas", clusters) + again)
-        found += _factor_findings(tests, "soma") if clusters["k"] > 1 else []
-    return found
-
-
-def spine_findings(values: Values, tests: Tests) -> list[str]:
-    """What was found of the spines."""
-    found = []
-    if "spines" in (measured := values.get("spine_descriptors", {})):
-        counts = _statuses(*(measured[f"spines_{status}"] for status in ("ok", "review", "failed")))
-        found.append(
-            f"Of {measured['spines']:,} spines on {measured['items']:,} dendrites, {counts}."
+    if searched := record.items.get("found_spines"):
+        counts = Counter(str(outcome.verdict.status) for outcome in searched.values())
+        median = record.values.get("dendrite_descriptors", {}).get("median_density")
+        density = (
+            f" The median density of those included is {median:.2f} spines a µm." if median else ""
         )
-    if "k" in (clusters := values.get("spine_clusters", {})):
-        found.append(_clusters("spines", clusters))
-        if clusters["k"] > 1:
-            if "verdict" in (separation := values.get("spine_analyses", {})):
-                found[-1] += " " + _SEPARATION[separation["verdict"]].format(**separation)
-            if unstable := separation.get("unstable_clusters"):
-                found[-1] += f" Resampling does not bring back {unstable} of them."
-            found += _factor_findings(tests, "spine")
-    return found
+        total = count_of(len(searched), "dendrite")
+        yield f"Of {total} searched: {standings_in_words(counts)}.{density}"
+    if measured := record.values.get("spine_descriptors"):
+        yield f"Of {spines_in_words(measured, len(record.items['spine_descriptors']))}"
+    if record.decisions:
+        people = listed(sorted({row["who"] for row in record.decisions if row["who"]}))
+        total = count_of(len(record.decisions), "decision")
+        yield f"{total} applied{people and ', from ' + people}."
 
 
-def _factor_findings(tests: Tests, kind: str) -> list[str]:
-    found = []
-    for test in tests:
-        verdict, factor = test["verdict"], test["factor"]
-        if verdict.startswith("not testable:"):
-            found.append(
-                f"Whether {kind} clusters depend on {factor} cannot be "
-                f"tested:{verdict.partition(':')[2]}."
-            )
-        elif not verdict.startswith("not testable"):
-            evidence = (
-                f"corrected p = {test['p_adjusted']:.2g}, Cramér's V = {test['cramers_v']:.2f}"
-            )
-            claim = "depend" if verdict.startswith("significant") else "were not shown to depend"
-            caveat = verdict.partition(";")[2]
-            found.append(
-                f"{kind.capitalize()} clusters {claim} on {factor} "
-                f"({evidence}{caveat and ';' + caveat})."
-            )
-    return found
+def spines_in_words(values: Row, dendrites: int) -> str:
+    """How many there are, and how they stand."""
+    counts = {str(status): values.get(f"spines_{status}", 0) for status in STANDINGS}
+    struck = counts.pop("struck")
+    told = f"{count_of(values['spines'], 'spine')} on {count_of(dendrites, 'dendrite')}"
+    told += f": {standings_in_words(counts)}." if values["spines"] else "."
+    return f"{told} {struck:,} more, being no spine, struck out." if struck else told
 
 
-def _statuses(ok: int, review: int, failed: int) -> str:
-    return f"{ok:,} ok, {review:,} for review and {failed:,} failed"
-
-
-def _clusters(what: str, values: Mapping[str, Any]) -> str:
-    k, count, caveat = values["k"], values["modelled"], values.get("k_caveat")
-    clusters = "one cluster: the data support no division" if k == 1 else f"{k} clusters"
-    told = f"The {values.get('frozen_on', count):,} {what} modelled form {clusters}."
-    if caveat:
-        told += f" That number is not settled: {caveat}."
-    if "frozen_on" in values:
-        told += (
-            f" The model is frozen: {count:,} {what} are assigned to it, "
-            f"and {values['poor_fits']:,} fit it poorly."
-        )
-    return told
+def _not_done(record: RunRecord) -> Iterator[str]:
+    """Only of the kinds that the dataset has."""
+    for kind in _KINDS:
+        if not (f"{kind}_descriptors" in record.values or record.has_own_table(kind)):
+            continue
+        analyses = {f"{kind}_{name}": what for name, what in _ANALYSES.items()}
+        if f"{kind}_clusters" in record.values:
+            analyses |= {
+                f"{kind}_tests": "clusters were not tested",
+                f"simulated_{kind}s": "shapes were not simulated",
+            }
+        for asset, what in analyses.items():
+            if why := record.not_run.get(asset):
+                yield f"{kind.capitalize()} {what}: {why.removeprefix('descriptors.zarr: ')}."
+        simulation = record.values.get(f"simulated_{kind}s", {})
+        if refused := simulation.get("refused_clusters"):
+            yield f"{kind.capitalize()} cluster {listed(refused)} could not be simulated."

@@ -24,7 +24,7 @@ def gallery(tiles: Sequence[Tile | None], across: int, pixels: int = 110) -> Ima
         if tile and view:
             picture = render([Layer(tile[0], rgb(tile[2]))], view[0], [view[1]], reach, pixels)
             sheet.paste(picture, (number % across * pixels, number // across * pixels))
-    draw_scale_bar(sheet, pixels / (2 * reach), 1.9 * reach)
+    draw_scale_bar(sheet, pixels / (2 * reach), (1.9 if across > 1 else 1.1) * reach)
     return sheet
 
 

@@ -24,14 +24,27 @@ class Scene:
         self._points: list[dict[str, Any]] = []
 
     def add_surface(
-        self, name: str, mesh: Trimesh, chosen: Any, colour: str, opacity: float, role: str
+        self,
+        name: str,
+        mesh: Trimesh,
+        chosen: Any,
+        colour: str,
+        opacity: float,
+        role: str,
+        is_shown: bool = True,
     ) -> None:
         """The ``chosen`` faces. Their ``role``, item, around or drawn, says what a click does."""
         used, faces = compact(np.asarray(mesh.faces)[chosen], len(mesh.vertices))
         if len(faces):
             vertices, faces = _coarsened(self._local(np.asarray(mesh.vertices)[used]), faces)
             arrays = {"vertices": _packed(vertices, "<f4"), "faces": _packed(faces, "<u4")}
-            style = {"name": name, "colour": colour, "opacity": opacity, "role": role}
+            style = {
+                "name": name,
+                "colour": colour,
+                "opacity": opacity,
+                "role": role,
+                "shown": is_shown,
+            }
             self._surfaces.append(style | arrays)
 
     def add_line(self, name: str, points: Floats, colour: str) -> None:

@@ -153,7 +153,7 @@ class Views:
     ) -> tuple[Scene | None, list[Any], Verdict]:
         if not (around := self.surroundings(made.id)):
             return None, [], verdict
-        scene = _scene_about(np.asarray(around.mesh.vertices), around.view, 1.05)
+        scene = _scene_about(np.asarray(around.mesh.vertices), around.view, 0.9)
         self._add_surroundings(scene, around, np.ones(len(around.owners), bool), None)
         words = self._catalogue.words("spine")
         searched = self._catalogue.records(FOUND_SPINES).get(made.id)
@@ -175,7 +175,10 @@ class Views:
         if but:
             if but in around.ids:
                 shown = shown & (around.owners != around.ids.index(but))
-            scene.add_surface("dendrite", around.mesh, shown, GREY, 0.3, "around")
+            # With no shaft, supplied spines may each be in a frame of their own, and hide the item.
+            has_shaft = bool((around.owners < 0).any())
+            name = "dendrite" if has_shaft else "other spines"
+            scene.add_surface(name, around.mesh, shown, GREY, 0.3, "around", is_shown=has_shaft)
             return
         scene.add_surface("shaft", around.mesh, around.owners < 0, "#C8C8C8", 1, "around")
         words, by_standing = self._catalogue.words("spine"), defaultdict(list)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.models.cluster_model import ClusterModel
@@ -46,6 +47,8 @@ class Separation:
     """(k, 3): the clusters by classical scaling."""
     spine_places: Floats
     """(n, 3): each spine at its membership-weighted place."""
+    components: Floats
+    """(n, 2): each spine on the first two principal components, which know nothing of clusters."""
 
 
 def analyse_separation(
@@ -88,6 +91,7 @@ def analyse_separation(
         stability.jaccard,
         places,
         memberships.T @ places,
+        PCA(2, svd_solver="covariance_eigh").fit_transform(scores),
     )
 
 

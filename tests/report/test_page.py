@@ -18,7 +18,7 @@ def test_the_page_is_offline_safe_and_turnable(tmp_path):
             lambda r: r.url.startswith("data:") or r.url == path.as_uri() or trouble.append(r.url),
         )
         page.goto(path.as_uri())
-        assert "Of 3 neurons, 2 ok, 0 for review and 1 failed" in page.inner_text("#findings")
+        assert "Of 3 neurons: 2 ok and 1 failed" in page.inner_text("#findings")
         assert page.locator(".card b").all_inner_texts() == ["z<b>", MARKUP, "a"]
         canvas = page.locator("canvas[data-drawn]").first
         before = canvas.screenshot()

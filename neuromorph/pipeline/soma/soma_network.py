@@ -53,14 +53,14 @@ def _learn(
     graph.add_weighted_edges_from(((a.source, a.target, a.strength) for a in kept), "strength")
     nx.write_graphml_xml(graph, out / "network.graphml")
     save_figure(network_diagram(variables, kept), out / "network")
-    return Outcome(values={"arcs": len(kept)}, notes=[*notes, *somas.notes])
+    return Outcome(values={"arcs": len(kept), "variables": variables}, notes=[*notes, *somas.notes])
 
 
 SOMA_NETWORK = Stage(
     name="soma_network",
     group="soma_models",
     description="The spatial Bayesian network over the somas' sections, with its arcs' strengths.",
-    version=2,
+    version=3,
     plan=unless_frozen("soma", "soma_network", _plan),
     upstream=SOMA_COHORT.stages,
     parameters=("soma_network", "soma_clusters"),

@@ -13,13 +13,13 @@ from neuromorph.io.factors import dendrites_of
 from neuromorph.io.files import naming
 from neuromorph.io.tables import write_columns, write_csv
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.cluster_tables import LEAST_JACCARD, unstable_notes
+from neuromorph.pipeline.cluster_tables import unstable_notes
 from neuromorph.pipeline.cohort import assignments_of, each_clustering, for_each_k
 from neuromorph.pipeline.cohort_tables import read_assigned
 from neuromorph.pipeline.frozen import unless_frozen
 from neuromorph.pipeline.spine.spine_clusters import SPINE_CLUSTERS
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
-from neuromorph.quantity import MEMBERSHIP_LEVELS
+from neuromorph.quantity import LEAST_JACCARD, MEMBERSHIP_LEVELS
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
@@ -102,7 +102,7 @@ SPINE_ANALYSES = Stage(
     name="spine_analyses",
     group="spine_models",
     description="Membership, overlap, scaling and stability: separate clusters, or a continuum?",
-    version=3,
+    version=4,
     plan=unless_frozen("spine", "spine_analyses", _plan),
     upstream=(*SPINE_COHORT.stages, SPINE_CLUSTERS),
     parameters=("spine_clusters", "tests"),

@@ -1,63 +1,62 @@
 """Figures of how clusters and measures are distributed."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from neuromorph.arrays import Floats
 from neuromorph.parameters import RepairParameters
 from neuromorph.report.figures.style import panels
 from neuromorph.report.palette import BLUE, GREY, SKY, VERMILION, cluster_colour
+from neuromorph.report.wording import p_clause
 
 if TYPE_CHECKING:
     from neuromorph.stats.association import Associations
 
 _MOST_FACTORS = 12
+_LABEL_WIDTH = 34
 
 
 def shares_by_factor(found: "Associations", what: str) -> Figure:
     """For each factor, the clusters' shares at each of its levels, under the verdict."""
-    counted = {row["factor"] for row in found.counts}
-    tests = [test for test in found.factors if test.factor in counted][:_MOST_FACTORS]
-    figure, plots = panels(len(tests), 3.6, 3.2)
-    for axes, test in zip(plots, tests, strict=True):
-        rows = [row for row in found.counts if row["factor"] == test.factor]
-        levels, clusters = (
-            list(dict.fromkeys(row[key] for row in rows)) for key in ("level", "cluster")
-        )
-        counts = np.reshape([row["count"] for row in rows], (len(levels), len(clusters)))
-        shares = 100 * counts / counts.sum(axis=1, keepdims=True)
-        for number, (name, share, top) in enumerate(
-            zip(clusters, shares.T, shares.cumsum(axis=1).T, strict=True), 1
-        ):
-            axes.bar(
-                range(len(levels)),
-                share,
-                bottom=top - share,
-                color=cluster_colour(number),
-                label=name,
-            )
-        labels = [
-            f"{level[:18]} ({total:,})"
-            for level, total in zip(levels, counts.sum(axis=1), strict=True)
+    counts = pd.DataFrame(found.counts)
+    tests = [test for test in found.factors if test.factor in set(counts.factor)][:_MOST_FACTORS]
+    tables = [
+        counts[counts.factor == test.factor].pivot_table("count", "level", "cluster", sort=False)
+        for test in tests
+    ]
+    labels = [
+        [
+            textwrap.fill(f"{level} ({total:,.0f})", _LABEL_WIDTH)
+            for level, total in table.sum(axis=1).items()
         ]
-        slant, side = (40, "right") if len(levels) > 2 else (0, "center")
-        axes.set_xticks(range(len(levels)), labels, rotation=slant, ha=side)
-        p = f", nested p = {test.p_nested:.2g}" if np.isfinite(test.p_nested) else ""
-        unit = ", µm" if test.factor == "distance_to_soma" else ""
-        axes.set(
-            title=test.verdict.replace(":", ";").split(";")[0] + p,
-            xlabel=f"{test.factor[:40]}{unit} ({what})",
-            ylabel=f"share of {what}, %",
-        )
-    figure.legend(
-        *plots[0].get_legend_handles_labels(),
-        title="cluster",
-        loc="outside right upper",
-        reverse=True,
-    )
+        for table in tables
+    ]
+    # Levels are written whole, so each bar is as tall as the longest needs.
+    heights = [
+        0.75 + len(own) * (0.1 + 0.15 * max(s.count("\n") + 1 for s in own)) for own in labels
+    ]
+    figure = Figure((7.0, max(sum(heights), 0.25 * tables[0].shape[1] + 0.6)), layout="constrained")
+    plots = figure.subplots(len(tests), squeeze=False, height_ratios=[h - 0.6 for h in heights])[
+        :, 0
+    ]
+    for axes, test, table, own in zip(plots, tests, tables, labels, strict=True):
+        shares = 100 * table.div(table.sum(axis=1), axis=0)
+        starts = shares.cumsum(axis=1) - shares
+        for number, name in enumerate(shares, 1):
+            colour = cluster_colour(number)
+            axes.barh(range(len(own)), shares[name], left=starts[name], color=colour, label=name)
+        axes.set_yticks(range(len(own)), own)
+        axes.set(xlim=(0, 100), ylim=(len(own) - 0.5, -0.5))
+        unit = " (µm)" if test.factor == "distance_to_soma" else ""
+        result = p_clause(test.p_adjusted) if np.isfinite(test.p_adjusted) else "not testable"
+        axes.set_title(textwrap.fill(f"{test.factor}{unit}: {result}", 70), loc="left")
+    plots[-1].set_xlabel(f"Share of {what} (%)")
+    figure.legend(*plots[0].get_legend_handles_labels(), title="Cluster", loc="outside right upper")
     return figure
 
 
@@ -78,8 +77,8 @@ def cut_histograms(
     left.axvline(repair.shaded_occlusion, color=BLUE, linestyle="--", label="shaded")
     left.axvline(repair.enclosed_occlusion, color=VERMILION, label="enclosed")
     left.set(
-        xlabel="ambient occlusion (share of rays)",
-        ylabel="share of the surface, %",
+        xlabel="Ambient occlusion (share of rays)",
+        ylabel="Share of the surface (%)",
         yscale="symlog",
     )
     right.stairs(
@@ -95,7 +94,7 @@ def cut_histograms(
             np.median(cuts), color=colour, linestyle=style, label=f"{name} cut (median, range)"
         )
         right.axvspan(cuts.min(), cuts.max(), color=colour, alpha=0.1)
-    right.set(xlabel="shape diameter (soma diameters)", ylabel="share of the nearby surface, %")
+    right.set(xlabel="Shape diameter (soma diameters)", ylabel="Share of the nearby surface (%)")
     left.yaxis.set_major_formatter("{x:g}")
     for axes in (left, right):
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=8)
@@ -121,8 +120,9 @@ def agreement_plot(pairs: Sequence[Mapping[str, Any]], ours: str) -> Figure:
                 label=label,
             )
     axes.axvline(1, color=GREY, linewidth=0.8)
-    axes.set(xlabel="volume ratio", ylabel="RMSE, µm", ylim=(0, None))
-    axes.legend()
+    axes.set(xlabel="Volume ratio", ylabel="RMSE (µm)", ylim=(0, None))
+    if len(axes.collections) > 1:
+        figure.legend(loc="outside upper center", ncols=2, frameon=True)
     return figure
 
 
@@ -131,5 +131,5 @@ def spine_measures(columns: Mapping[str, Floats]) -> Figure:
     figure, plots = panels(len(columns), 2.6, 2.3, across=4)
     for axes, (label, values) in zip(plots, columns.items(), strict=True):
         axes.hist(values, bins=30, color=SKY, histtype="stepfilled")
-        axes.set(xlabel=label, ylabel="spines")
+        axes.set(xlabel=label, ylabel="Spines")
     return figure

@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuromorph.report.effects import effect_of
 from neuromorph.report.figures.style import panels
 from neuromorph.report.palette import GREY, cluster_colour
+from neuromorph.report.wording import heading, p_clause
 from neuromorph.stats.groups import Comparison, Items, Measure
 from neuromorph.stats.nesting import codes_of
 from neuromorph.stats.study import group_means
@@ -18,6 +20,8 @@ from neuromorph.stats.terms import Term
 _MOST_POINTS = 400
 _MOST_MEASURES = 16
 _BINS = 4
+_LABEL_WIDTH = 12
+_PAGE_WIDTH = 9.2  # Inches.
 
 
 def groups_figure(
@@ -28,14 +32,22 @@ def groups_figure(
         (items, term, m) for items, term in shown for m in items.measures if m.name in comparisons
     ]
     levels = max(len(term.levels) for _, term in shown)
-    figure, plots = panels(len(each[:_MOST_MEASURES]), max(2.3, 0.6 * levels), 2.4, across=4)
+    lines = max(
+        (len(textwrap.wrap(name, _LABEL_WIDTH)) for _, t in shown for name in t.levels), default=1
+    )
+    width = max(2.3, 0.5 + 0.85 * levels)
+    across = max(round(_PAGE_WIDTH / width), 1)
+    figure, plots = panels(len(each[:_MOST_MEASURES]), width, 2.4 + 0.13 * lines, across)
     for axes, (items, term, measure) in zip(plots, each, strict=False):
         _draw(axes, items, term, measure, comparisons[measure.name][0].replicate)
         axes.set_title(_headline(comparisons[measure.name]), fontsize=8)
     items, term, measure = each[0]
     unit = comparisons[measure.name][0].replicate.replace("individual", "animal")
     grey = " or ".join(dict.fromkeys(f"{items.noun}s" for items, _, _ in each))
-    figure.supxlabel(f"{term.name}. Large dots: the mean of each {unit}. Grey: {grey}.", fontsize=9)
+    key = f"Each dot is a {unit}."
+    if unit != items.noun:
+        key = f"Large dots: the mean of each {unit}. Grey: {grey}."
+    figure.supxlabel(f"{term.name}. {key}", fontsize=9)
     return figure
 
 
@@ -47,7 +59,11 @@ def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str
     if not measure.is_share:
         some = rng.permutation(len(x))[:_MOST_POINTS]
         spread = rng.uniform(-0.3, 0.3, len(some)) * bool(term.levels)
-        axes.plot(x[some] + spread, measure.values[some], ".", color=GREY, ms=2, alpha=0.4)
+        if replicate == items.noun and replicate not in items.nesting:
+            colours = [cluster_colour(1 + round(place) * bool(term.levels)) for place in x[some]]
+            axes.scatter(x[some] + spread, measure.values[some], s=12, c=colours, lw=0)
+        else:
+            axes.plot(x[some] + spread, measure.values[some], ".", color=GREY, ms=2, alpha=0.5)
     if replicate in items.nesting:
         owners = items.nesting[replicate][kept]
         bins = x if term.levels else np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
@@ -70,15 +86,21 @@ def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str
             clip_on=False,
         )
     if term.levels:
-        axes.set_xticks(range(len(term.levels)), [textwrap.fill(name, 12) for name in term.levels])
+        axes.set_xticks(
+            range(len(term.levels)),
+            [textwrap.fill(name, _LABEL_WIDTH) for name in term.levels],
+            fontsize=8,
+        )
         axes.set_xlim(-0.6, len(term.levels) - 0.4)
-    axes.set_ylim(bottom=0 if measure.values.min() >= 0 else None)
-    axes.set_ylabel(", ".join(filter(None, [measure.name.replace("_", " "), measure.units])))
+    if 0 <= measure.values.min() < measure.values.max() / 2:
+        axes.set_ylim(bottom=0)
+    axes.set_ylabel(heading(measure.name, measure.units))
 
 
 def _headline(rows: Sequence[Comparison]) -> str:
     tested = [row for row in rows if np.isfinite(row.p_adjusted)]
     if not tested:
         return "not testable"
-    least = min(row.p_adjusted for row in tested)
-    return f"{'smallest ' if len(tested) > 1 else ''}corrected p = {least:.2g}"
+    least = min(tested, key=lambda row: row.p_adjusted)
+    which = textwrap.fill(f"least p: {least.level}", 30) + "\n" if len(tested) > 1 else ""
+    return f"{which}{effect_of(vars(least))}\n{p_clause(least.p_adjusted)}"

@@ -21,24 +21,18 @@ _MOST_POINTS = 4000
 def bic_curve(selection: Sequence[Mapping[str, Any]]) -> Figure:
     """BIC against K, with the chosen K marked."""
     figure, [axes] = panels(1, 4.6, 3.0)
-    for wanted, style, label in (
-        ("eligible", {"color": BLUE, "marker": "o"}, "candidate"),
-        (
-            "chosen",
-            {"color": VERMILION, "marker": "*", "markersize": 15, "linestyle": ""},
-            "chosen",
-        ),
-    ):
-        rows = [row for row in selection if row[wanted]]
-        axes.plot([row["k"] for row in rows], [row["bic"] for row in rows], label=label, **style)
-    axes.set(xlabel="clusters, K", ylabel="BIC (lower is better)")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend()
+    rows = [row for row in selection if row["eligible"]]
+    axes.plot([row["k"] for row in rows], [row["bic"] for row in rows], "o-", color=BLUE)
+    [chosen] = [row["k"] for row in rows if row["chosen"]]
+    axes.axvline(chosen, color=VERMILION, linestyle="--", linewidth=1, zorder=0)
+    axes.set(xlabel="Clusters, K", ylabel="BIC (lower is better)", title=f"Chosen: K = {chosen}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
     return figure
 
 
 def network_diagram(variables: Sequence[str], arcs: Sequence[Arc]) -> Figure:
-    """A section's variables beside the next one's. Each arc carries its strength."""
+    """A section's variables beside the next one's."""
     figure, [axes] = panels(1, 7.0, 5.6)
     place = {
         name + suffix: np.array([side, -row], float)
@@ -56,7 +50,7 @@ def network_diagram(variables: Sequence[str], arcs: Sequence[Arc]) -> Figure:
             bbox=box,
             family="monospace",
         )
-    for number, arc in enumerate(arcs):
+    for arc in arcs:
         start, end, across = place[arc.source], place[arc.target], arc.target.endswith(NEXT)
         margin = np.array([0.1, 0])
         start, end = start + margin if across else start - margin, end - margin
@@ -69,22 +63,9 @@ def network_diagram(variables: Sequence[str], arcs: Sequence[Arc]) -> Figure:
                 arrowstyle="-|>",
                 mutation_scale=10,
                 color=colour,
-                linewidth=0.4 + 1.2 * arc.strength**8,
+                linewidth=1.2,
                 alpha=0.75,
             )
-        )
-        along = 0.15 + 0.7 * (number * 0.618 % 1) if across else 0.5
-        x, y = start + along * (end - start) - (0 if across else 0.03 * abs(end[1] - start[1]), 0)
-        label = {"facecolor": "white", "edgecolor": "none", "pad": 0.3}
-        axes.text(
-            x,
-            y,
-            f"{arc.strength:.2f}",
-            fontsize=6,
-            color=colour,
-            ha="center",
-            va="center",
-            bbox=label,
         )
     for side, title in enumerate(("a section", "the next")):
         axes.text(side, 0.8, title, ha="center", weight="bold")
@@ -94,28 +75,23 @@ def network_diagram(variables: Sequence[str], arcs: Sequence[Arc]) -> Figure:
 
 
 def scaling_plot(found: "Separation", clusters: Sequence[str]) -> Figure:
-    """Clusters and spines by classical scaling, in two dimensions and in three."""
-    figure = Figure((8.6, 3.8), layout="constrained")
-    flat, deep = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2, projection="3d")
+    """The spines on their principal components, beside the clusters by classical scaling.
+
+    Spines are not drawn by their memberships, which are near 0 or 1 even in a continuum.
+    """
+    figure, [spines, centres] = panels(2, 4.0, 3.6)
     step = 1 + len(clusters) // _MOST_POINTS
     colour_of = {name: cluster_colour(number) for number, name in enumerate(found.clusters, 1)}
     colours = [colour_of.get(name, GREY) for name in clusters[::step]]
-    views: list[tuple[Any, int]] = [(flat, 2), (deep, 3)]
-    for axes, dimensions in views:
-        axes.scatter(
-            *found.spine_places[::step, :dimensions].T, c=colours, s=4, alpha=0.4, rasterized=True
-        )
-        axes.scatter(
-            *found.places[:, :dimensions].T, c=list(colour_of.values()), s=90, edgecolors="black"
-        )
-        for name, place in zip(found.clusters, found.places, strict=True):
-            axes.text(*place[:dimensions], f"   {name}", weight="bold")
-        axes.set(
-            **{
-                f"{axis}label": f"axis {n} (Bhattacharyya distance)"
-                if dimensions == 2
-                else f"axis {n}"
-                for n, axis in enumerate("xyz"[:dimensions], 1)
-            }
-        )
+    first, second = found.components[::step].T
+    spines.scatter(first, second, c=colours, s=7, alpha=0.6, lw=0, rasterized=True)
+    spines.set(xlabel="Principal component 1", ylabel="Principal component 2", title="Spines")
+    for name, (x, y, _) in zip(found.clusters, found.places, strict=True):
+        box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colour_of[name], "lw": 2.5}
+        centres.text(x, y, name, ha="center", va="center", bbox=box)
+    centres.scatter(found.places[:, 0], found.places[:, 1], s=0)
+    centres.margins(0.15)
+    centres.set_aspect("equal", "datalim")
+    unit = "(Bhattacharyya distance)"
+    centres.set(xlabel=f"Axis 1 {unit}", ylabel=f"Axis 2 {unit}", title="Clusters")
     return figure

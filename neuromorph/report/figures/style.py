@@ -31,6 +31,6 @@ def panels(
 
 def save_figure(figure: Figure, stem: Path, png: bool = True) -> None:
     """Write ``<stem>.svg`` for papers and the report, and ``<stem>.png`` for the Dagster UI."""
-    figure.savefig(f"{stem}.svg", metadata={"Date": None, "Creator": None}, dpi=150)
+    figure.savefig(f"{stem}.svg", metadata={"Date": None, "Creator": None}, dpi=300)
     if png:
         figure.savefig(f"{stem}.png", metadata={"Software": None}, dpi=90)

@@ -42,8 +42,8 @@ function draw(canvas, bytes, yaw, pitch) {
   pen.fillText("5 µm", 6, canvas.height - 12);
 }
 
-async function show(canvas) {
-  const bytes = await unpack(canvas);
+function show(canvas, bytes) {
+  if (canvas.dataset.drawn) return;
   let yaw = 0, pitch = 0;
   const turn = (right, down) => draw(canvas, bytes, yaw += right / 60, pitch += down / 60);
   canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
@@ -56,9 +56,16 @@ async function show(canvas) {
   canvas.dataset.drawn = "yes";
 }
 
+// All are unpacked at once, since printing cannot wait for that.
+const unpacked = new Map();
 const watcher = new IntersectionObserver((entries) => {
-  for (const { isIntersecting, target } of entries) {
-    if (isIntersecting) { watcher.unobserve(target); show(target); }
-  }
+  for (const { isIntersecting, target } of entries) if (isIntersecting) show(target, unpacked.get(target));
 });
-document.querySelectorAll("canvas").forEach((canvas) => watcher.observe(canvas));
+addEventListener("beforeprint", () => unpacked.forEach((bytes, canvas) => show(canvas, bytes)));
+(async () => {
+  for (const canvas of document.querySelectorAll("canvas")) {
+    unpacked.set(canvas, await unpack(canvas));
+    watcher.observe(canvas);
+  }
+  document.body.dataset.unpacked = "yes";
+})();

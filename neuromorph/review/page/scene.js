@@ -9,10 +9,10 @@ function columns(text, Type) {
   return [0, 1, 2].map((column) => values.subarray(column * rows, (column + 1) * rows));
 }
 
-function surfaceTrace({ name, colour, opacity, role, vertices, faces }, mode) {
+function surfaceTrace({ name, colour, opacity, role, shown, vertices, faces }, mode) {
   const [x, y, z] = columns(vertices, Float32Array), [i, j, k] = columns(faces, Uint32Array);
   // What is not to be clicked on would still be in the click's way.
-  const visible = mode === "base" ? role === "item" : mode !== "mark" || role !== "drawn";
+  const visible = mode === "base" ? role === "item" : mode === "mark" ? role !== "drawn" : shown || "legendonly";
   return {
     type: "mesh3d", name, x, y, z, i, j, k, visible, meta: role, color: colour, showlegend: true,
     opacity: mode ? 1 : opacity, hoverinfo: "none", lighting: LIGHT, lightposition: { x: -3e4, y: 4e4, z: 1e5 },
@@ -34,7 +34,7 @@ function scaleBar(reach) {
 }
 
 function label({ name, colour, at: [x, y, z] }, number) {
-  return { x, y, z, text: name, ax: number % 2 ? 70 : -70, ay: 0, arrowhead: 6, arrowcolor: colour, font: { color: colour, size: 14 } };
+  return { x, y, z, text: name, ax: number % 2 ? 70 : -70, ay: 0, arrowhead: 6, arrowcolor: colour, bgcolor: "#fff", font: { color: colour, size: 14 } };
 }
 
 export class Viewer {
