@@ -47,11 +47,11 @@ class Reviewer:
 
     def click_scene(self, right=0.0, up=0.0):
         """From its middle, in heights of the scene."""
-        box = self.page.locator("#scene").bounding_box()
+        box = self.page.locator("#view").bounding_box()
         x = box["x"] + box["width"] / 2 + right * box["height"]
         y = box["y"] + (0.5 - up) * box["height"]
         self.page.evaluate(
-            "() => { hovered = false; scene.once('plotly_hover', () => hovered = true) }"
+            "() => { hovered = false; view.once('plotly_hover', () => hovered = true) }"
         )
         self.page.mouse.move(x, y, steps=2)
         self.page.wait_for_function("() => hovered")
@@ -95,7 +95,7 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
         scene = page.request.get(f"{address}api/item?kind=dendrite&id=d").json()["scene"]
         offset = [tip - middle for tip, middle in zip(STUB.tip, scene["centre"], strict=True)]
         right, up = (sum(a * b for a, b in zip(offset, axis)) for axis in scene["axes"][:2])  # noqa: B905
-        height = page.evaluate("scene._fullLayout.scene.aspectratio.y") / (3 * scene["reach"])
+        height = page.evaluate("view._fullLayout.scene.aspectratio.y") / (3 * scene["reach"])
         on_screen = 0.9 * height / (2 * 0.4142)  # The camera is 1 away, and sees 45°.
         assert first.click_scene(right * on_screen, up * on_screen) == "d/added_1"
 

@@ -8,7 +8,7 @@ const PROMPTS = { base: "Click the new base on the spine. Esc cancels.", mark: "
 
 const $ = (id) => document.getElementById(id);
 const token = document.querySelector("meta[name=review-token]").content;
-const viewer = new Viewer($("scene"), (point, role) => act(() => clicked(point, role)));
+const viewer = new Viewer($("view"), (point, role) => act(() => clicked(point, role)));
 const undos = [];
 let queue = [], position = 0, matches = null, item = null, mode = null, isBusy = false;
 
