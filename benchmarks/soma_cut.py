@@ -51,7 +51,7 @@ def main(work: Path) -> None:
     show(
         "soma cut, 24 neurons, for each",
         f"{each:.2f} s against {peer:.1f} s: {peer / each:.1f}×",
-        "≥ 15×",
+        "≥ 25×",
     )
     show("peak memory of a worker, up to 189,000 faces", f"{ours.megabytes:.0f} MB", "≤ 1 GB")
 

@@ -12,6 +12,7 @@ REPOSITORY = Path(__file__).parents[1]
 FIRST_RELEASE = "2c78eff"
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "LOKY_MAX_CPU_COUNT": "1",  # One worker by default: the test processes fill the cores.
     "DVC_NO_ANALYTICS": "1",
     **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "test@example.org" for who in ("AUTHOR", "COMMITTER")},

@@ -1,12 +1,14 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from neuromorph.cli.main import main
+from neuromorph.workers.local import LocalProcesses
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
@@ -19,6 +21,26 @@ def _one_thread():
 
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_worker():
+    """Runs in this process share one worker, since its imports take longer than most of their jobs.
+
+    Commands that the tests start have workers of their own.
+    """
+    warm = LocalProcesses(1)
+    lent = SimpleNamespace(slots=warm.slots, perform=warm.perform, close=lambda: None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("neuromorph.workers.local.LocalProcesses", lambda _count: lent)
+        yield
+    warm.close()
+
+
+@pytest.fixture
+def without_dagster(monkeypatch):
+    """For tests of results alone. Dagster's steps take seconds, and change none."""
+    monkeypatch.setattr("neuromorph.assets.launch.execute", lambda run: ({}, []))
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from tests.commands import FIRST_RELEASE, REPOSITORY, call, from_history
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     root = tmp_path_factory.mktemp("home") / "demo"
-    printed = call("neuromorph", "demo", cwd=root.parent).stdout
+    printed = call("neuromorph", "demo", "--workers", 2, cwd=root.parent).stdout
     assert printed.splitlines()[-1] == str(root / "data/derived/report/index.html")
     return root
 
@@ -166,7 +166,7 @@ def test_the_record_of_results_notices(demo, tmp_path, asset, fault, column):
     assert column in {name.partition(": ")[2] for name in moved}
 
 
-@pytest.mark.parametrize("release", [None, FIRST_RELEASE])
+@pytest.mark.parametrize("release", [None, pytest.param(FIRST_RELEASE, marks=pytest.mark.slow)])
 def test_the_tutorial_and_the_api_page_run(demo, tmp_path, release):
     shutil.copytree(demo, tmp_path / "demo")
     for page, language, command in (

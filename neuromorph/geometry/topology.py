@@ -14,14 +14,17 @@ from neuromorph.arrays import Floats, Ints, Mask
 def directed_edges(faces: Ints) -> tuple[Ints, Ints]:
     """Where each edge of each face starts and ends, (3 × faces,) each."""
     faces = np.asarray(faces, dtype=np.int64)
-    return faces.ravel(), faces[:, [1, 2, 0]].ravel()
+    return faces.ravel(), np.roll(faces, -1, axis=1).ravel()
 
 
 def is_closed(faces: Ints) -> bool:
     """Whether every edge joins exactly two faces, wound the same way."""
     starts, ends = directed_edges(faces)
-    forward, backward = np.sort(starts << 32 | ends), np.sort(ends << 32 | starts)
-    return bool(np.array_equal(forward, backward) and np.diff(forward).all())
+    rises = starts < ends
+    if 2 * np.count_nonzero(rises) != len(rises):
+        return False
+    up = np.sort((starts << 32 | ends)[rises])
+    return bool(np.array_equal(up, np.sort((ends << 32 | starts)[~rises])) and np.diff(up).all())
 
 
 def rim_edges(faces: Ints) -> Mask:
@@ -76,7 +79,7 @@ def weld_seams(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
         renamed = np.arange(len(vertices))
         renamed[seam] = seam[is_first][np.cumsum(is_first) - 1]
         faces = renamed[faces]
-        faces = faces[(faces != faces[:, [1, 2, 0]]).all(axis=1)]
+        faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
     used, faces = compact(faces, len(vertices))
     return vertices[used], faces
 

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from neuromorph.errors import NeuromorphError, some_of
 from neuromorph.io.numbers import MISSING
 from neuromorph.io.tables import Table
-from neuromorph.quantity import NOT_DESCRIBING
 from neuromorph.units import Scale, scale_of
 from neuromorph.verdict import STANDING_AFTER
 
-_REMARKS = ("comment", "comments", "note", "notes", "reason", "why")
+_FOR_SOME_ITEMS = {"decision", "base_x", "base_y", "base_z", "comment", "note", "notes", "why"}
 
 
 def given_scales(metadata: Table) -> dict[str, Scale | str]:
@@ -53,8 +52,8 @@ def unmatched(
 
 
 def without_row(table: Table, items: Collection[str], name: str) -> list[str]:
-    """A note on the items that lack a row, unless the table only steers some and describes none."""
+    """A note on the items that lack a row, unless the table is of a kind that lists only some."""
     known = set(table.ids)
     missing = [item for item in items if item not in known]
-    describes = (table.text.keys() | table.numbers.keys()) - {*NOT_DESCRIBING, *_REMARKS}
+    describes = (table.text.keys() | table.numbers.keys()) - _FOR_SOME_ITEMS
     return [f"{name}: no row for {some_of(missing, 3)}"] if missing and describes else []

@@ -59,4 +59,5 @@ def read_labelled_ply(path: Path) -> tuple[Trimesh, dict[str, Ints]]:
     labels = elements["vertex"]
     vertices = np.column_stack([labels.pop(axis) for axis in "xyz"])
     faces = elements["face"].pop("vertex_indices").reshape(-1, 3)
-    return Trimesh(vertices, faces, process=False), labels | elements["face"]
+    of_faces = {name: cells for name, cells in elements["face"].items() if name.isidentifier()}
+    return Trimesh(vertices, faces, process=False), labels | of_faces

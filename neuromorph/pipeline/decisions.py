@@ -77,8 +77,8 @@ def soma_geometry(repairs: Records, cuts: Records) -> Geometry:
     """That of our cut; or of the neuron, if the cut failed or was made by hand."""
 
     def geometry_of(made: Decision) -> str:
-        ours = "" if made.cut else _signature(cuts, made.id)
-        return ours or _signature(repairs, made.id)
+        has_failed = made.id in cuts and cuts[made.id].outcome.verdict.status == "failed"
+        return _signature(repairs if made.cut or has_failed else cuts, made.id)
 
     return geometry_of
 

@@ -87,7 +87,8 @@ class Cards:
 
     def _add_pictures(self) -> None:
         for card in self.somas[:_MOST_MODELS]:
-            if (path := self._derived / "soma_previews" / f"{card.id}.model.json").exists():
+            if self._has_preview("soma_previews", card.id):
+                path = self._derived / "soma_previews" / f"{card.id}.model.json"
                 card.model = json.loads(path.read_bytes())
         for card in self.spines:
             dendrite, _, name = card.id.partition("/")
@@ -101,7 +102,13 @@ class Cards:
 
     def _read_pictures(self, dendrite: str) -> dict[str, Any]:
         path = self._derived / "spine_previews" / PICTURES.format(id=dendrite)
-        return json.loads(path.read_bytes()) if path.exists() else {}
+        return (
+            json.loads(path.read_bytes()) if self._has_preview("spine_previews", dendrite) else {}
+        )
+
+    def _has_preview(self, asset: str, item: str) -> bool:
+        outcome = self._record.items.get(asset, {}).get(item)
+        return outcome is not None and outcome.verdict.status == "ok"
 
 
 def _worst_first(cards: Iterator[Card]) -> list[Card]:

@@ -24,6 +24,7 @@ from neuromorph.units import Scale, check_size
 from neuromorph.verdict import Verdict
 
 _OUTLINE_SUBDIVISIONS = 4
+_SURELY_SOMA = 1.1  # Of the highest threshold: the cut's sensitivity is tried that far.
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _cut_around(
         raise NeuromorphError("no soma: the largest ball lies in the open, between dendrites")
     wall_radii = np.where(np.isfinite(wall.distances), wall.distances, ball.radius)
     wall_points = ball.centre + wall_radii[:, None] * sphere.directions
-    wall_diameters = shape_diameter(caster, wall_points, wall.normals, parameters)
+    wall_diameters = _wall_diameters(caster, wall_points, wall.normals, parameters)
     soma_diameter = float(np.median(wall_diameters))
     if soma_diameter < 0.5 * ball.radius:
         raise NeuromorphError("no soma: the cell body is an open shell, too damaged to repair")
@@ -124,6 +125,22 @@ def _cut_around(
         _apical_direction(points, diameters, radii.max()),
         tuple(histogram.tolist()),
     )
+
+
+def _wall_diameters(
+    caster: RayCaster, points: Floats, normals: Floats, parameters: CutParameters
+) -> Floats:
+    """Rays are cast from every fourth point, and from the rest only where a threshold may run."""
+    sphere, coarse = direction_sphere(), len(direction_sphere(_OUTLINE_SUBDIVISIONS).directions)
+    diameters = shape_diameter(caster, points[:coarse], normals[:coarse], parameters)
+    starts, ends = sphere.edges
+    is_split = (starts >= coarse) & (ends < coarse)  # Each finer point halves a coarse edge.
+    sides = diameters[ends[is_split][np.argsort(starts[is_split], kind="stable")]].reshape(-1, 2)
+    finer = sides.mean(axis=1)
+    plainly_thick = _SURELY_SOMA * parameters.max_threshold_share * np.median(diameters)
+    near = np.flatnonzero(sides.min(axis=1) < plainly_thick)
+    finer[near] = shape_diameter(caster, points[coarse + near], normals[coarse + near], parameters)
+    return np.concatenate([diameters, finer])
 
 
 def _nearby_diameters(

@@ -1,4 +1,4 @@
-"""The shape diameter, and the thresholds on it that tell soma from dendrite (S2)."""
+"""The shape diameter, and the thresholds on it that tell soma from dendrite."""
 
 import numpy as np
 

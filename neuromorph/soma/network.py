@@ -1,4 +1,4 @@
-"""The spatial dynamic Bayesian network, in which a section is a time step (S6)."""
+"""The spatial dynamic Bayesian network, in which a section is a time step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Tell a neuron's outer surface from what it encloses, by ambient occlusion (S1)."""
+"""Tell a neuron's outer surface from what it encloses, by ambient occlusion."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The ray-tracer graph: a soma as a ring stack, and its descriptors (S5)."""
+"""The ray-tracer graph: a soma as a ring stack, and its descriptors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The 54 published descriptors of a spine (P2)."""
+"""The 54 published descriptors of a spine."""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Describe each cluster of spines by a few rules (P5)."""
+"""Describe each cluster of spines by a few rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

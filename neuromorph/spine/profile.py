@@ -1,4 +1,4 @@
-"""A spine as rings at equal steps of geodesic distance from its base (P2)."""
+"""A spine as rings at equal steps of geodesic distance from its base."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,5 +1,6 @@
 """One worker process. A crash or a hang takes only its task, and the process is replaced."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -145,5 +146,6 @@ def _death(error: BrokenExecutor) -> str:
 def _set_up(pid: int) -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # Imports make many objects that all last.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Its notes on its font cache.
     when_gone(pid, lambda: os._exit(1))

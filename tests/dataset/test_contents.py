@@ -9,6 +9,8 @@ import neuromorph as nm
 from tests.commands import REPOSITORY
 from tests.datasets import add_dendrite, neuron_bytes, set_parameter, small_dataset
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 def test_bad_items_fail_alone_and_strays_are_named(tmp_path):
     root = small_dataset(tmp_path, "ab")

@@ -13,6 +13,8 @@ from neuromorph.io.formats.ply import read_elements
 from neuromorph.pipeline.stages import STAGES
 from neuromorph.synthetic.solids import Grid
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 SHAPES = [nm.SpineShape(1.3, 0.6, 0.25)] * 4
 
 

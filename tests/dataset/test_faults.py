@@ -66,7 +66,7 @@ def test_a_worker_that_crashes_or_hangs_is_replaced(tmp_path, unbroken, fault):
     assert run.wait(120) == 0 and results(tmp_path) == unbroken
 
 
-def test_a_transient_error_is_not_remembered(tmp_path, unbroken):
+def test_a_transient_error_is_not_remembered(tmp_path, unbroken, without_dagster):
     set_parameter(small_dataset(tmp_path, "abcd"), "item_timeout: 600.0", "item_timeout: 0.001")
     assert "hung" in run_dataset(tmp_path).failed["a"]
     assert "transient error" in dataset_status(tmp_path).stale["repaired_meshes"]["a"]

@@ -5,6 +5,8 @@ import pytest
 
 import neuromorph as nm
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 QUICK = {"min_k": 3, "max_k": 3, "keep_k": [2], "restarts": 1, "stability_resamples": 1}
 
 

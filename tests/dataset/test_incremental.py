@@ -19,6 +19,8 @@ def geometry_of(*ids):
 
 
 def through_run(root, env=None):
+    if not env:
+        return run_dataset(root).computed
     return json.loads(call("neuromorph", "run", "-C", root, "--json", env=env).stdout)["computed"]
 
 

@@ -11,6 +11,8 @@ from neuromorph.pipeline.stages import STAGES
 from tests.commands import call
 from tests.datasets import add_dendrite, add_neuron, results, small_dataset, snapshot
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):

@@ -32,9 +32,9 @@ def test_names_that_cannot_be_used_fail_alone(tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["My%20Data", "what?", "a::b#[1]", LATIN_1], ids=ascii)
-def test_a_dataset_can_lie_anywhere(tmp_path, folder):
+def test_a_dataset_can_lie_anywhere(run, tmp_path, folder):
     root = small_dataset(tmp_path / folder / "set", "a")
-    call("neuromorph", "run", "-C", root)
+    run("run", "-C", root)
     assert (root / "data/derived/report/index.html").exists()
     assert [path.name for path in tmp_path.iterdir()] == [folder]
 
@@ -64,6 +64,7 @@ def test_a_damaged_kernel_cache_is_compiled_again(tmp_path):
         assert next(tmp_path.rglob("*.nbc")).stat().st_size > 30
 
 
+@pytest.mark.slow
 def test_a_read_only_install_with_no_writable_home(tmp_path):
     for name in ("neuromorph", "assets"):
         ignored = shutil.ignore_patterns("__pycache__")

@@ -10,6 +10,8 @@ from neuromorph.geometry.copies import find_copies, signature_of
 from neuromorph.units import scale_of
 from tests.datasets import add_dendrite, add_neuron, small_dataset
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 def test_a_folder_for_each_animal(run, tmp_path):
     root = small_dataset(tmp_path / "set", "a")

@@ -9,6 +9,8 @@ import neuromorph as nm
 from tests.commands import call
 from tests.datasets import add_neuron, results, small_dataset, snapshot
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 
 def set_aside(root):
     folders = sorted(root.glob("set_aside/*"))

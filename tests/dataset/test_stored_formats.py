@@ -60,7 +60,10 @@ def test_a_model_of_format_1(tmp_path):
     assert poor_fits(load_model(tmp_path), rows) == [None]
 
 
-def test_a_dataset_of_the_first_release(tmp_path):
+@pytest.mark.parametrize(
+    "update", ["neuromorph run", pytest.param("dvc repro", marks=pytest.mark.slow)]
+)
+def test_a_dataset_of_the_first_release(tmp_path, update):
     archive = io.BytesIO(from_history("archive", FIRST_RELEASE, "neuromorph", "assets"))
     with tarfile.open(fileobj=archive) as files:
         files.extractall(tmp_path / "release", filter="data")
@@ -72,7 +75,7 @@ def test_a_dataset_of_the_first_release(tmp_path):
     call("neuromorph", "run", cwd=old, env=env)
     assert "too few somas" in dataset_status(old).skipped["soma_clusters"]
     call("neuromorph", "init", old)  # The upgrade step, which adds the new stages to dvc.yaml.
-    call("dvc", "repro", cwd=old)
+    call(*update.split(), cwd=old)
     run_dataset(fresh)
     assert results(old) == results(fresh)
     assert [path.name for path in old.glob("set_aside/*/[!.]*")] == ["dvc.yaml"]

@@ -89,6 +89,11 @@ def test_the_ui_shows_what_status_says(root, installed):
         page.get_by_text("repaired_meshes").first.wait_for()
         assert "somas: 3 of 3 neurons done" in ui.log(ui.runs("update")[0])
 
+
+@pytest.mark.slow
+def test_an_edited_parameter_is_shown_and_starts_no_run(root):
+    call("neuromorph", "run", cwd=root)
+    with serving(root, {}) as ui, open_page() as page:
         set_parameter(root, "samples: 6000", "samples: 5000")
         wait_until(lambda: ui.stale() == {"somas", "report"})
         page.goto(f"{ui.address}/assets/somas")
@@ -96,7 +101,7 @@ def test_the_ui_shows_what_status_says(root, installed):
         page.get_by_role("button", name="Materialize").first.click()
         wait_until(lambda: ui.statuses("__ASSET_JOB") == ["SUCCESS"])
         ui.let_the_sensor_look()
-        assert len(ui.runs("update")) == 2
+        assert len(ui.runs("update")) == 1
         assert "somas" not in ui.stale() and "soma_descriptors" in ui.stale()
         assert ui.stale() <= dataset_status(root).stale.keys()
 

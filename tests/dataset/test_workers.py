@@ -27,10 +27,18 @@ from tests.datasets import add_dendrite, sabotaged, set_parameter, small_dataset
 )
 def test_a_fault_on_one_spine_fails_it_alone(tmp_path, fault, cause):
     add_dendrite(root := small_dataset(tmp_path / "set", ""), "d", 1)
-    done = call("neuromorph", "run", "-C", root, env=sabotaged(tmp_path, "s1.ply", fault), code=1)
-    table = pd.read_csv(root / "data/derived/spine_descriptors/descriptors.csv")
+    measure = ("spine", "measure", root / "data/raw/spines/d", "-o", tmp_path / "out")
+    done = call("neuromorph", *measure, env=sabotaged(tmp_path, "s1.ply", fault), code=1)
+    table = pd.read_csv(tmp_path / "out/spines.csv")
     assert list(table.status) == ["ok", "failed", "ok"] and cause in table.reason[1]
-    assert done.stderr == "" and nm.run_dataset(root).failed == {}
+    assert done.stderr == ""
+
+
+def test_a_spine_that_met_a_fault_is_tried_again_by_the_next_run(tmp_path, without_dagster):
+    add_dendrite(root := small_dataset(tmp_path / "set", ""), "d", 1)
+    env = sabotaged(tmp_path, "s1.ply", "raise MemoryError")
+    assert "d/s1: " in call("neuromorph", "run", "-C", root, env=env, code=1).stdout
+    assert nm.run_dataset(root).failed == {}
 
 
 def test_only_the_part_that_hangs_or_raises_is_given_up(tmp_path):

@@ -90,11 +90,11 @@ def test_a_spine_that_takes_an_accepted_id_is_flagged_again(root):
 
 
 def test_edits_give_the_planted_measures_and_the_same_bytes_from_scratch(root, tmp_path):
+    ours = nm.open_dataset(root).mesh("b")
     nm.decide(root, "cut/sphere", base=[0, 0, -0.3])
     added = nm.mark_spine(root, "d", STUB.tip)
     with pytest.raises(nm.NeuromorphError, match="part of a spine already"):
         nm.mark_spine(root, "d", STUB.tip)
-    ours = nm.open_dataset(root).mesh("b")
     ours.apply_translation(-(centre := ours.center_mass)).apply_scale(0.97).apply_translation(
         centre
     )

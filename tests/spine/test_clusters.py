@@ -57,9 +57,11 @@ def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
 
 def test_curved_types_are_not_cut_up_by_the_components_that_trace_them():
     rng = np.random.default_rng(0)
-    labels, along = rng.integers(3, size=900), rng.uniform(-1, 1, (900, 1))
-    curves = np.sin(rng.uniform(1, 6, 54) * along + rng.uniform(0, 7, 54))
-    table = table_of(rng.normal(0, 30, (3, 54))[labels] + curves + rng.normal(0, 0.1, (900, 54)))
+    labels, along = rng.integers(3, size=1500), rng.uniform(-1, 1, (1500, 2))
+    curves = np.sin(along @ rng.uniform(-4, 4, (2, 54)) + rng.uniform(0, 7, 54))
+    table = table_of(
+        rng.normal(0, 20, (3, 54))[labels] + curves + rng.normal(0, 0.03, curves.shape)
+    )
     settings = {"max_k": 5, "restarts": 1, "linear": True}
     clustering = nm.cluster_spines(table, nm.Parameters(spine_clusters=settings))
     assert clustering.choice.bic_k > 3 and clustering.model.k == 3
@@ -68,7 +70,8 @@ def test_curved_types_are_not_cut_up_by_the_components_that_trace_them():
 
 @pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_the_search_beats_mclust(published, seed):
-    parameters = nm.Parameters(spine_clusters={"linear": True, "covariance": "full", "seed": seed})
+    settings = {"linear": True, "covariance": "full", "seed": seed, "k_refits": 0}
+    parameters = nm.Parameters(spine_clusters=settings)
     assert (
         min(row["bic"] for row in nm.cluster_spines(published[0], parameters).selection) <= 278_222
     )
@@ -118,7 +121,7 @@ def test_on_few_spines_networks_find_clusters_and_predict_best(published):
     rest = published[0].drop(few.index)
 
     def fitted(covariance):
-        settings = {"covariance": covariance, "max_k": 6}
+        settings = {"covariance": covariance, "max_k": 6, "k_refits": 0}
         return nm.cluster_spines(few, nm.Parameters(spine_clusters=settings)).model
 
     def foresight(model):

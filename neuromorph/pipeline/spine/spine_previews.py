@@ -19,7 +19,7 @@ from neuromorph.pipeline.spine.repaired_spines import (
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
 from neuromorph.verdict import Outcome, Status, Verdict
 
-PICTURES = "{id}.pictures.json"
+PICTURES = "{id}.webp.json"
 
 
 def _plan(inputs: Inputs) -> Plan:
