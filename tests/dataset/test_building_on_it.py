@@ -35,6 +35,7 @@ defs = dg.Definitions(assets=[large_somas, after_somas, from_folder])
 """
 
 
+@pytest.mark.slow
 def test_own_assets_run_when_new_edited_or_their_input_changed(tmp_path):
     def own(code=0):
         printed = json.loads(call("neuromorph", "run", "-C", root, "--json", code=code).stdout)

@@ -57,7 +57,9 @@ def test_a_kill_loses_no_finished_item(tmp_path, unbroken):
     assert results(tmp_path) == unbroken
 
 
-@pytest.mark.parametrize("fault", [psutil.Process.kill, psutil.Process.suspend])
+@pytest.mark.parametrize(
+    "fault", [psutil.Process.kill, pytest.param(psutil.Process.suspend, marks=pytest.mark.slow)]
+)
 def test_a_worker_that_crashes_or_hangs_is_replaced(tmp_path, unbroken, fault):
     set_parameter(small_dataset(tmp_path, "abcd"), "item_timeout: 600.0", "item_timeout: 6")
     run = start("neuromorph", "run", "-C", tmp_path, "--workers", 1)

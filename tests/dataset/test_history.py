@@ -9,6 +9,8 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 import neuromorph as nm
+from neuromorph.pipeline.stages import STAGES
+from neuromorph.project import run_step
 from tests.commands import call
 from tests.datasets import add_dendrite, add_neuron, results, small_dataset
 
@@ -24,7 +26,9 @@ def committed(tmp_path_factory):
     )
     (raw / "dendrites.csv").write_text("dendrite,individual,Age\nd,7,40\n")
     (raw / "spines.csv").write_text("id,age\nd/s1,41\n")
-    for command in ("dvc add data/raw", "dvc repro", "git add -A", "git commit -m 1"):
+    for name in ("recipes", *STAGES, "metrics"):  # As `dvc repro` does, with no process for each.
+        run_step(root, name)
+    for command in ("dvc add data/raw", "dvc commit --force", "git add -A", "git commit -m 1"):
         call(*command.split(), cwd=root)
     return root
 

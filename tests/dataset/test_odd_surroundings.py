@@ -14,7 +14,7 @@ from tests.datasets import add_dendrite, add_neuron, results, small_dataset
 LATIN_1 = os.fsdecode("café".encode("latin-1"))
 
 
-def test_names_that_cannot_be_used_fail_alone(tmp_path):
+def test_names_that_cannot_be_used_fail_alone(run, tmp_path):
     root = small_dataset(tmp_path, "a")
     for seed, name in enumerate((LATIN_1, "n" * 246, "n" * 243), 1):
         add_neuron(root, name, seed)
@@ -22,13 +22,13 @@ def test_names_that_cannot_be_used_fail_alone(tmp_path):
     add_dendrite(root, "d", 1)
     (root / "data/raw/spines/d/s0.ply").rename(root / f"data/raw/spines/d/{LATIN_1}.ply")
     (root / f"data/raw/{LATIN_1}.txt").touch()
-    printed = call("neuromorph", "run", "-C", root, code=1).stdout
+    printed = run("run", "-C", root, code=1)
     assert "not UTF-8" in printed and "Shorten it" in printed
     status = nm.dataset_status(root)
     failed = {r"caf\xe9", r"daf\xe9", r"d/caf\xe9", "n" * 246, "d" + "n" * 245}
     assert status.failed.keys() == failed and not status.stale
-    cut = call("neuromorph", "soma", "cut", "data/raw/neurons", "-o", "out", cwd=root, code=1)
-    assert "2 ok, 0 review, 2 failed" in cut.stdout
+    cut = run("soma", "cut", "data/raw/neurons", "-o", "out", code=1)
+    assert "2 ok, 0 review, 2 failed" in cut
 
 
 @pytest.mark.parametrize("folder", ["My%20Data", "what?", "a::b#[1]", LATIN_1], ids=ascii)
@@ -39,16 +39,17 @@ def test_a_dataset_can_lie_anywhere(run, tmp_path, folder):
     assert [path.name for path in tmp_path.iterdir()] == [folder]
 
 
-@pytest.mark.parametrize("damage", [b"\xff\x00junk", b"[1, 2]", b'{"partitions": {"neuron": 1}}'])
-def test_damaged_caches_are_rebuilt(run, tmp_path, damage):
+def test_damaged_caches_are_rebuilt(tmp_path):
     nm.run_dataset(root := small_dataset(tmp_path, "a"))
-    (root / ".neuromorph/journal/somas.jsonl").touch()
-    for path in (root / ".neuromorph").rglob("*"):
-        if path.is_file():
-            path.write_bytes(damage)
-    add_neuron(root, "b", 1)
-    report = nm.run_dataset(root)
-    assert report.computed["somas"] == ["b"] and not report.failed and not report.set_aside
+    damages = (b"\xff\x00junk", b"[1, 2]", b'{"partitions": {"neuron": 1}}')
+    for seed, damage in enumerate(damages, 1):
+        (root / ".neuromorph/journal/somas.jsonl").touch()
+        for path in (root / ".neuromorph").rglob("*"):
+            if path.is_file():
+                path.write_bytes(damage)
+        add_neuron(root, "b", seed)
+        report = nm.run_dataset(root)
+        assert report.computed["somas"] == ["b"] and not report.failed and not report.set_aside
 
 
 def test_a_damaged_kernel_cache_is_compiled_again(tmp_path):

@@ -80,6 +80,7 @@ def test_row_bootstraps_find_the_surest_published_arcs(published):
     assert expected <= {(arc.source, arc.target) for arc in network if arc.kept}
 
 
+@pytest.mark.slow
 def test_simulated_somas_are_sound_and_like_the_real(published, tmp_path):
     clustering = nm.cluster_somas(published)
     nm.save_model(clustering.model, tmp_path)

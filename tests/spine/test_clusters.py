@@ -55,20 +55,19 @@ def test_planted_clusters_are_separate_stable_and_numbered_by_volume():
     assert distances == pytest.approx([pair.bhattacharyya for pair in found.pairs])
 
 
-def test_curved_types_are_not_cut_up_by_the_components_that_trace_them():
+def test_skewed_types_are_not_cut_up_by_the_components_that_trace_them():
     rng = np.random.default_rng(0)
-    labels, along = rng.integers(3, size=1500), rng.uniform(-1, 1, (1500, 2))
-    curves = np.sin(along @ rng.uniform(-4, 4, (2, 54)) + rng.uniform(0, 7, 54))
-    table = table_of(
-        rng.normal(0, 20, (3, 54))[labels] + curves + rng.normal(0, 0.03, curves.shape)
-    )
+    labels = rng.integers(3, size=1500)
+    skewed = np.exp(0.6 * rng.normal(size=(1500, 1)) + 0.3 * rng.normal(size=(1500, 54)))
+    table = table_of(rng.normal(0, 20, (3, 54))[labels] + skewed)
     settings = {"max_k": 5, "restarts": 1, "linear": True}
     clustering = nm.cluster_spines(table, nm.Parameters(spine_clusters=settings))
     assert clustering.choice.bic_k > 3 and clustering.model.k == 3
     assert adjusted_rand_score(labels, clustering.assignments()[0]) == 1
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
 def test_the_search_beats_mclust(published, seed):
     settings = {"linear": True, "covariance": "full", "seed": seed, "k_refits": 0}
     parameters = nm.Parameters(spine_clusters=settings)
