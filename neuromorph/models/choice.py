@@ -16,7 +16,7 @@ GapTest = Callable[[Floats, Ints], bool]
 
 REFIT_SHARE = 0.9  # BIC's choice depends on the number of items, so refits take nearly all.
 _DISSENT = 0.25  # With this share of refits against it, a K is not settled.
-_MOST_OF_THE_GAIN = 0.75
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,10 @@ def _refit_ks(mixture: Mixture, scores: Floats, count: int) -> list[int]:
 
 
 def _most_with_gaps(mixture: Mixture, scores: Floats, has_gaps: GapTest) -> int | None:
-    """Of the K that have most of BIC's gain, so that a few outliers do not hide the rest."""
-    fits = {k: fit for k, fit in mixture.candidates_.items() if fit.sound}
-    worst = fits[min(fits)].bic
-    enough = worst - _MOST_OF_THE_GAIN * (worst - mixture.best_.bic)
-    found = None
-    for k in (k for k in fits if 1 < k <= mixture.n_components_ and fits[k].bic <= enough):
-        if not has_gaps(scores, fits[k].gaussians.log_joint(scores).argmax(axis=0)):
-            break
-        found = k
-    return found
+    """One cluster of nearly all does not count, or a few strays would hide all that is in it."""
+    for k in range(mixture.n_components_, 1, -1):
+        fit = mixture.candidates_.get(k)
+        is_even = fit and fit.sound and fit.gaussians.weights.max() < _NEARLY_ALL
+        if fit and is_even and has_gaps(scores, fit.gaussians.log_joint(scores).argmax(axis=0)):
+            return k
+    return None
