@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,6 +27,7 @@ from neuromorph.pipeline.cohort_tables import (
     included_rows,
     quantities_of,
     read_descriptors,
+    read_store,
     statuses_of,
 )
 from neuromorph.pipeline.decisions import given_decisions
@@ -79,7 +81,7 @@ class Results:
     def dendrites(self) -> xr.Dataset:
         """Counts and medians; and for those that were searched, length and densities.
 
-        One has the worst status of itself and its spines, and is included with any of them.
+        One has the worst status of itself and its spines.
         """
         manifest = read_manifest(self._dataset, "spine_descriptors")
         records, decided = manifest.items, manifest.summary.decided
@@ -97,7 +99,13 @@ class Results:
                 }
         found = as_dataset(table_of(list(rows.values()), quantities), quantities)
         spines = self.spines.id.values[self.spines.included.values]
-        included = {item.partition("/")[0] for item in spines}
+        included = {item.partition("/")[0] for item in spines} - {
+            i for i in decided if decided[i] == "exclude"
+        }
+        if path.exists():  # One that was searched is included with its density.
+            searched = read_store(path, "dendrite")
+            included -= set(searched.ids)
+            included |= set(compress(searched.ids, included_rows(searched, {})))
         words = [decided[i] if decided.get(i) in STANDING_AFTER else "" for i in records]
         _join(found, decision=words, included=[item in included for item in records], cluster={})
         metadata = self._metadata("dendrites")

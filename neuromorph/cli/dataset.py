@@ -176,8 +176,9 @@ def _print_findings(findings: "Findings") -> None:
         echo(f"{STANDING_AFTER[word]}  {some_of(items, 3)}")
     print_reasons("review", findings.review)
     print_reasons("failed", findings.failed)
-    if findings.review:
-        echo(f"{len(findings.review):,} to look at, with `neuromorph review`.")
+    print_reasons("lapsed", dict.fromkeys(findings.lapsed, "it was decided on another surface"))
+    if waiting := {*findings.review, *findings.lapsed}:
+        echo(f"{len(waiting):,} to look at, with `neuromorph review`.")
 
 
 def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:

@@ -46,8 +46,8 @@ def gather_findings(manifests: Mapping[str, Manifest]) -> Findings:
             findings.decisions[item] = word
     if findings.lapsed:
         findings.notes.append(
-            f"the decision on {some_of(findings.lapsed)} has lapsed, since it was made on another "
-            "surface. Decide again, with `neuromorph review` or `neuromorph decide`"
+            f"the decision on {some_of(findings.lapsed, 3)} has lapsed, and has no effect. "
+            "Renew it, or decide again"
         )
     findings.notes = list(dict.fromkeys(findings.notes))
     return findings

@@ -1,6 +1,6 @@
 """Cut off a spine that the search missed, at a point that a person has marked on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,9 +46,16 @@ class SearchedDendrite:
         used, faces = compact(np.asarray(self.surface.faces)[near], len(distances))
         vertices = self.stretch.undone(np.asarray(self.surface.vertices)[used])
         marked = int(distances[used].argmin())
-        self._refuse_if_taken(near[(faces == marked).any(axis=1)])
-        cut = self._cut(vertices, faces, marked, rules)
-        self._refuse_if_taken(near[cut.source_faces])
+        is_taken = self.spine_of_face[near] >= 0
+        if is_taken[(faces == marked).any(axis=1)].all():
+            raise NeuromorphError("that is part of a spine already")
+        if not (cuts := list(self._cuts(vertices, faces, marked, rules))):
+            raise NeuromorphError("nothing stands out of the shaft there. Mark the spine's tip")
+        if not (apart := [cut for cut in cuts if is_taken[cut.source_faces].mean() <= _SHARED]):
+            raise NeuromorphError(
+                "it is fused with a spine that was found, and has no neck of its own"
+            )
+        cut = apart[0]
         station = int(self._stations.query(cut.base)[1])
         spine = as_found(cut, self.stretch, self.centreline, station, self.is_sharp)
         return spine, near[cut.source_faces]
@@ -63,24 +70,25 @@ class SearchedDendrite:
     def _stations(self) -> KDTree:
         return KDTree(self.stretch.undone(self.centreline.points))
 
-    def _cut(self, vertices: Floats, faces: Ints, marked: int, rules: SpineSearchParameters) -> Cut:
-        """As the search would cut it, or else, if it is too low and broad for that, at the wall."""
+    def _cuts(
+        self, vertices: Floats, faces: Ints, marked: int, rules: SpineSearchParameters
+    ) -> Iterator[Cut]:
+        """As the search would cut it; at the wall, for a low bump; and higher, clear of others."""
         offsets, stations = self._stations.query(vertices)
         radii = self.centreline.diameters[stations] / 2
         wall = np.flatnonzero(offsets < _WALL * radii)
-        attempts = [(rules.flare, float(np.median(radii))), (_NO_FLARE, 0.0)] if len(wall) else []
-        for flare, foot in attempts:
+        attempts = [
+            (rules.flare, float(np.median(radii))),
+            (_NO_FLARE, 0.0),
+            (rules.flare / 2, 0.0),
+        ]
+        for flare, foot in attempts if len(wall) else ():
             lenient = rules.model_copy(update={"flare": flare, "min_length": _SHORTEST})
             found = protrusions_from(wall, vertices, faces, self.stretch, foot, lenient)
             is_marked = (found.owners == found.owners[marked]) & (found.owners >= 0)
             alone = replace(found, owners=np.where(is_marked, found.owners, -1))
             if cuts := list(cut_out(vertices, faces, alone)):
-                return min(cuts, key=lambda cut: norms(cut.mesh.vertices - vertices[marked]).min())
-        raise NeuromorphError("nothing stands out of the shaft there. Mark the spine's tip")
-
-    def _refuse_if_taken(self, faces: Ints) -> None:
-        if np.mean(self.spine_of_face[faces] >= 0) > _SHARED:
-            raise NeuromorphError("that is part of a spine already, or is fused with one")
+                yield min(cuts, key=lambda cut: norms(cut.mesh.vertices - vertices[marked]).min())
 
 
 def repair_missed(

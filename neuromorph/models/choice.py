@@ -43,7 +43,7 @@ def choose_k(mixture: Mixture, scores: Floats, refits: int, has_gaps: GapTest | 
         caveat = "it is the largest tried. Raise max_k to try more"
     elif others and len(others) >= _DISSENT * len(refit_ks):
         named = " or ".join(map(str, sorted(set(others))))
-        caveat = f"{len(others)} of {len(refit_ks)} refits, on resamples, gave {named}"
+        caveat = f"{len(others)} of {len(refit_ks)} refits on resampled data chose K = {named}"
     else:
         return Choice(best, best, refit_ks)
     if has_gaps and (k := _most_with_gaps(mixture, scores[searchable(len(scores))], has_gaps)):

@@ -1,6 +1,6 @@
 """Read the descriptors that enter a model, and the clusters that they were given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -23,7 +23,7 @@ from neuromorph.soma.columns import (
 from neuromorph.spine.columns import PLACE, PUBLISHED, PUBLISHED_COLUMNS, SPINE_QUANTITIES
 from neuromorph.verdict import WORST_FIRST, Status, Verdict
 
-LEFT_OUT = "left out, being flagged and not accepted, or excluded or struck out"
+LEFT_OUT = "left out: failed, for review and not accepted, or excluded"
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "suma", "media", "promedio")
 
 
@@ -41,19 +41,22 @@ def read_included(path: Path, kind: str, decisions: Mapping[str, str]) -> Includ
     """The rows that are ``ok``, or have no status, with the user's ``decisions`` on top."""
     table = read_descriptors(path, kind)
     kept = included_rows(table, decisions)
-    left_out = len(kept) - sum(kept)
-    notes = [left_out_note(left_out, len(kept), kind)] if left_out else []
+    notes = left_out_notes(table, decisions, kept, kind)
     if strangers := sorted(decisions.keys() - set(table.ids)):
-        notes.append(f"no {kind} in the table has the id of a decision: {some_of(strangers, 3)}")
+        notes.append(f"decisions that match no {kind} in the table: {some_of(strangers, 3)}")
     rows = _rows(table, np.flatnonzero(kept), notes)
     if twins := some_of(_repeated(rows)):
         notes.append(f"rows with the same numbers as an earlier one are modelled too: {twins}")
     return rows
 
 
-def left_out_note(left_out: int, total: int, kind: str) -> str:
-    """The same from every stage, so that it is shown once."""
-    return f"{left_out:,} of {total:,} {kind}s {LEFT_OUT}"
+def left_out_notes(
+    table: Table, decisions: Mapping[str, str], kept: Sequence[bool], kind: str
+) -> list[str]:
+    """The same from every stage, so that it is shown once. What is struck out is no item."""
+    total = len(kept) - decisions_of(table, decisions).count("strike")
+    left_out = total - sum(kept)
+    return [f"{left_out:,} of {total:,} {kind}s {LEFT_OUT}"] if left_out else []
 
 
 def _repeated(rows: Included) -> list[str]:

@@ -55,7 +55,11 @@ class Holding:
     def notes(self, kind: Kind) -> list[str]:
         """A note on the decisions that are for no item."""
         named = some_of(self.strangers, 3)
-        return [f"no {kind} with a surface has the id of a decision: {named}"] if named else []
+        return (
+            [f"decisions with no effect, since no such {kind} was measured: {named}"]
+            if named
+            else []
+        )
 
 
 def given_decisions(dataset: Dataset, kind: Kind, metadata: Path | None) -> Given:

@@ -13,7 +13,7 @@ from neuromorph.io.tables import Table, read_table
 from neuromorph.parameters import GroupParameters
 from neuromorph.pipeline.cohort_tables import (
     included_rows,
-    left_out_note,
+    left_out_notes,
     quantities_of,
     read_store,
     with_our_verdicts,
@@ -56,8 +56,7 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
         columns[DISTANCE] = filled(columns.get(DISTANCE), np.asarray(traced))
     # A table that is not ours may name each row's animal or dendrite itself.
     columns = {name: cells for name, cells in values.items() if name in NOT_FACTORS} | columns
-    if left_out := len(kept) - len(ids):
-        notes.append(left_out_note(left_out, len(kept), kind))
+    notes += left_out_notes(table, study["decisions"], kept, kind)
     quantities = flat_columns(quantities_of(kind, count_sections(values)))
     wanted = [column_key(name) for name in parameters.measures]
     names = [name for name in wanted if name != "density" or name in values]

@@ -1,13 +1,13 @@
 """The report, which is made from every other asset."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 import neuromorph
 from neuromorph.dataset.manifest import MANIFEST
 from neuromorph.dataset.stage import Inputs, Stage
-from neuromorph.decision import KINDS
+from neuromorph.decision import KINDS, Decision
 from neuromorph.errors import NotEnoughDataError
 from neuromorph.io.listing import natural
 from neuromorph.parameters import Parameters
@@ -18,7 +18,7 @@ from neuromorph.pipeline.spine.spine_descriptors import SPINE_COHORT
 from neuromorph.verdict import Outcome
 from neuromorph.workers.task import Task
 
-_SAID = ("id", "kind", "decision", "who", "when", "why")
+_SAID = ("id", "kind", "decision", "shape_class", "who", "when", "why")
 
 
 class ReportInput(TypedDict):
@@ -26,6 +26,7 @@ class ReportInput(TypedDict):
 
     manifests: Sequence[Path]
     decisions: Sequence[Mapping[str, str]]
+    lapsed: Sequence[Mapping[str, str]]
     outside_tables: Mapping[str, Path | None]
     synthetic: bool
     release: str
@@ -55,10 +56,12 @@ def _plan(inputs: Inputs, stages: Sequence[Stage]) -> Task:
     }
     if not any(tables.values()) and not any(manifest.items for manifest in manifests.values()):
         raise NotEnoughDataError("there is nothing in data/raw to report on")
+    held, lapsed = _decisions(inputs)
     return inputs.task(
         _write,
         manifests=[inputs.path(stage, MANIFEST) for stage in stages],
-        decisions=list(_decisions(inputs)),
+        decisions=_as_rows(held),
+        lapsed=_as_rows(lapsed),
         outside_tables=tables,
         synthetic=(inputs.dataset.raw / SYNTHETIC).exists(),
         release=neuromorph.__version__,
@@ -66,16 +69,27 @@ def _plan(inputs: Inputs, stages: Sequence[Stage]) -> Task:
     )
 
 
-def _decisions(inputs: Inputs) -> Iterator[dict[str, str]]:
-    """Those that hold. Their geometry is left out, since a run may fill it in."""
+def _decisions(inputs: Inputs) -> tuple[list[Decision], list[Decision]]:
+    """Those that hold, and those that have lapsed."""
     reviewed = Reviewed(inputs.dataset, inputs.upstream.__getitem__)
+    held: list[Decision] = []
+    lapsed: list[Decision] = []
     for kind in KINDS:
-        held = reviewed.holding(kind).held
+        given, holding = reviewed.given(kind), reviewed.holding(kind)
         if kind != "dendrite" and raw_table(inputs.dataset.raw, f"{kind}_descriptors"):
-            held = {item: made for item, made in reviewed.given(kind).items() if made.decision}
-        for item in sorted(held, key=natural):
-            said = {name: getattr(held[item], name) for name in _SAID}
-            yield said | {"by_hand": ", ".join(held[item].edits)}
+            held += [made for made in given.values() if made.decision]
+        else:
+            held += holding.held.values()
+            lapsed += [given[item] for item in holding.lapsed]
+    return held, lapsed
+
+
+def _as_rows(decisions: list[Decision]) -> list[dict[str, str]]:
+    """Without their geometry, which a run may fill in."""
+    return [
+        {name: getattr(made, name) for name in _SAID} | {"by_hand": ", ".join(made.edits)}
+        for made in sorted(decisions, key=lambda made: (KINDS.index(made.kind), natural(made.id)))
+    ]
 
 
 def _write(out: Path, parameters: Parameters, **given: Unpack[ReportInput]) -> Outcome:

@@ -26,7 +26,7 @@ from neuromorph.report.findings import findings_of
 from neuromorph.report.html import data_uri, render_page
 from neuromorph.report.methods import methods_of, software_sentence
 from neuromorph.report.record import Row, RunRecord
-from neuromorph.report.tables import Table, tables_of
+from neuromorph.report.tables import Table, comparisons_of, tables_of
 from neuromorph.report.wording import heading
 from neuromorph.spine.columns import MEASURES
 
@@ -67,7 +67,7 @@ def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> Non
     dataset = Dataset(given["manifests"][0].parents[3])
     assets = [path.parent.name for path in given["manifests"]]
     manifests = {asset: read_manifest(dataset, asset) for asset in assets}
-    record = record_of(dataset, manifests, parameters, given["decisions"])
+    record = record_of(dataset, manifests, parameters, given["decisions"], given["lapsed"])
     findings = gather_findings(manifests)
     flagged = [(i, s, why) for s in ("failed", "review") for i, why in vars(findings)[s].items()]
     figures = out / "figures"
@@ -91,6 +91,7 @@ def write_report(out: Path, parameters: Parameters, given: "ReportInput") -> Non
             if f"{kind}_clusters" in record.values
         },
         tables=tables_of(record),
+        comparisons={kind: comparisons_of(record, kind) for kind in ("spine", "soma")},
         software=software_sentence(given["release"], given["data_hash"]),
         methods=methods_of(record),
         parameters=_parameter_table(parameters),
@@ -105,6 +106,7 @@ def record_of(
     manifests: Mapping[str, Manifest],
     parameters: Parameters,
     decisions: Sequence[Row] = (),
+    lapsed: Sequence[Row] = (),
 ) -> RunRecord:
     """What the manifests, and the small tables beside them, say of the run."""
     not_run = {
@@ -123,6 +125,7 @@ def record_of(
         tables={name: read_own_csv(path) for name, path in paths.items() if path.exists()},
         not_run=not_run,
         decisions=decisions,
+        lapsed=lapsed,
     )
 
 

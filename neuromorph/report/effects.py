@@ -1,14 +1,20 @@
-"""A comparison of groups, in words. Each function takes a row of ``comparisons.csv``."""
+"""A comparison of groups, in words. Its rows are those of ``comparisons.csv``."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from math import floor, log10
 
 from neuromorph.report.record import Row
 from neuromorph.report.wording import count_of, plain_name, plain_number
 
 
-def contrast_of(row: Row) -> str:
-    """What is set against what."""
-    return f"{row['level']} against {row['reference']}" if row["reference"] else row["level"]
+def by_contrast(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """Under such names as "genotype, KO against WT"."""
+    grouped = defaultdict(list)
+    for row in rows:
+        against = f" against {row['reference']}" if row["reference"] else ""
+        grouped[f"{row['factor']}, {row['level']}{against}"].append(row)
+    return grouped
 
 
 def effect_of(row: Row, coverage: str = "") -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from neuromorph.errors import some_of
 from neuromorph.quantity import LEAST_JACCARD
-from neuromorph.report.effects import contrast_of, effect_of, is_significant, replicates_of
+from neuromorph.report.effects import by_contrast, effect_of, is_significant, replicates_of
 from neuromorph.report.record import Row, RunRecord
 from neuromorph.report.wording import count_of, listed, p_clause, plain_name, plain_number
 from neuromorph.verdict import STANDINGS
@@ -19,6 +19,10 @@ _SEPARATION = {
     "mixed": "Only some are separate: they form {modes} groups with gaps between them.",
     "undetermined": "Whether they are separate cannot be told: some have too few spines to test.",
 }
+_BRIDGED = (
+    "They are regions of one continuum, not separate types: some pairs have a gap between them, "
+    "but other clusters bridge it."
+)
 _STANDINGS = {"review": "for review", "struck": "struck out"}
 _ANALYSES = {
     "groups": "groups were not compared",
@@ -55,26 +59,24 @@ def standings_in_words(counts: Mapping[str, int]) -> str:
 
 
 def _on_groups(record: RunRecord, kind: str) -> Iterator[Finding]:
-    contrasts = defaultdict(list)
-    for row in record.rows(f"{kind}_groups/comparisons"):
-        contrasts[row["factor"], contrast_of(row)].append(row)
+    contrasts = by_contrast(record.rows(f"{kind}_groups/comparisons"))
     positive_first = sorted(contrasts, key=lambda key: not any(map(is_significant, contrasts[key])))
     coverage = f"{100 * (1 - record.parameters.tests.alpha):g}% interval "
-    for factor, contrast in positive_first[:_MOST_CONTRASTS]:
-        rows = contrasts[factor, contrast]
+    for contrast in positive_first[:_MOST_CONTRASTS]:
+        rows = contrasts[contrast]
         fullest = max(rows, key=lambda row: row["items"])
         basis = replicates_of(fullest)
         noun = "dendrite" if fullest["measure"] == "density" else kind
         if fullest["replicate"] != noun:
             basis += f", {count_of(fullest['items'], noun)}"
-        opening = f"{kind.capitalize()}s by {factor}, {contrast} ({basis})."
+        opening = f"{kind.capitalize()}s by {contrast} ({basis})."
         caveats = {r["verdict"].partition("; ")[2]: 0 for r in rows if r["p_adjusted"] is not None}
         noted = [f"Note: {caveat}." for caveat in caveats if caveat]
         yield Finding(" ".join([opening, *noted]), list(_on_contrast(rows, fullest, coverage)))
     if rest := positive_first[_MOST_CONTRASTS:]:
         positive = sum(any(map(is_significant, contrasts[key])) for key in rest)
         yield Finding(
-            f"The table has {len(rest):,} more contrasts, {positive:,} with a difference."
+            f"The tables have {len(rest):,} more contrasts, {positive:,} with a difference."
         )
 
 
@@ -91,7 +93,7 @@ def _on_contrast(rows: Sequence[Row], fullest: Row, coverage: str) -> Iterator[s
     if others:
         yield f"No difference was shown in {listed(plain_name(row['measure']) for row in others)}."
     if others and not differing:
-        yield f"The nearest is {told(min(others, key=lambda row: row['p']))}."
+        yield f"The smallest p is for {told(min(others, key=lambda row: row['p']))}."
     untested = defaultdict(list)
     for row in (row for row in rows if row["p_adjusted"] is None):
         untested[row["verdict"].partition(": ")[2]].append(plain_name(row["measure"]))
@@ -144,23 +146,31 @@ def _on_clusters(record: RunRecord, kind: str) -> Iterator[str]:
 def _on_k(record: RunRecord, kind: str, values: Row) -> Iterator[str]:
     k, count = values["k"], values["modelled"]
     fitted = f"{values.get('frozen_on', count):,} {kind}s"
+    clusters = count_of(k, "cluster")
     if len(record.rows(f"{kind}_clusters/selection")) == 1:
-        yield f"The {fitted} modelled were put in {count_of(k, 'cluster')}, the only K fitted."
+        yield f"The {fitted} modelled were put in {clusters}, the only number that was fitted."
+    elif caveat := values.get("k_caveat"):
+        yield (
+            f"BIC chose {clusters} for the {fitted} modelled, but that number is not settled: "
+            f"{caveat.partition('. ')[0]}. Do not report it as the number of types."
+        )
     elif k == 1:
         yield f"The {fitted} modelled form one cluster: BIC supports no division."
     else:
-        yield f"The {fitted} modelled form {k} clusters."
-    if caveat := values.get("k_caveat"):
-        yield f"That number is not settled: {caveat.partition('. ')[0]}."
-    elif values.get("same_k_share") is not None:
-        yield f"{values['same_k_share']:.0%} of refits on resamples give the same number."
+        yield f"The {fitted} modelled form {clusters}."
+    if values.get("bic_k", k) != k:
+        yield f"That is the most with gaps between them; BIC's {values['bic_k']} is not settled."
+    if values.get("same_k_share") is not None and not values.get("k_caveat"):
+        yield f"{values['same_k_share']:.0%} of refits on resampled data chose the same number."
     if k > 1 and kind == "spine" and (separation := record.values.get("spine_analyses")):
-        yield _SEPARATION[separation["verdict"]].format(**separation)
-    stability = record.rows(
-        "soma_clusters/stability" if kind == "soma" else "spine_analyses/stability"
-    )
-    if weak := [r["cluster"] for r in stability if k > 1 and (r["jaccard"] or 1) < LEAST_JACCARD]:
-        yield f"Resampling does not bring back cluster {listed(weak)}."
+        has_gap = any(pair["separate"] for pair in record.rows("spine_analyses/overlap"))
+        is_bridged = has_gap and separation["verdict"] == "continuum"
+        yield _BRIDGED if is_bridged else _SEPARATION[separation["verdict"]].format(**separation)
+    stability = record.stability(kind) if k > 1 else ()
+    tried = [row for row in stability if row["jaccard"] is not None]
+    if weak := [row["cluster"] for row in tried if row["jaccard"] < LEAST_JACCARD]:
+        named = f"Clusters {listed(weak)} are" if weak[1:] else f"Cluster {weak[0]} is"
+        yield f"{named} unstable: refits on resampled data group those {kind}s otherwise."
     if record.is_frozen(kind):
         yield (
             f"The model is frozen: {count_of(count, kind)} are assigned to it, "
@@ -195,6 +205,11 @@ def _on_items(record: RunRecord) -> Iterator[str]:
         people = listed(sorted({row["who"] for row in record.decisions if row["who"]}))
         total = count_of(len(record.decisions), "decision")
         yield f"{total} applied{people and ', from ' + people}."
+    if record.lapsed:
+        yield (
+            f"{count_of(len(record.lapsed), 'decision')} lapsed when a surface changed, and had no "
+            f"effect: on {some_of(row['id'] for row in record.lapsed)}."
+        )
 
 
 def spines_in_words(values: Row, dendrites: int) -> str:
@@ -222,4 +237,5 @@ def _not_done(record: RunRecord) -> Iterator[str]:
                 yield f"{kind.capitalize()} {what}: {why.removeprefix('descriptors.zarr: ')}."
         simulation = record.values.get(f"simulated_{kind}s", {})
         if refused := simulation.get("refused_clusters"):
-            yield f"{kind.capitalize()} cluster {listed(refused)} could not be simulated."
+            plural = "s" if refused[1:] else ""
+            yield f"No {kind}s could be simulated from cluster{plural} {listed(refused)}."

@@ -172,8 +172,8 @@ def _spine_measures(record: RunRecord) -> Iterator[str]:
         )
         if blurred := sum(made["blurred"] for made in record.made("spine_descriptors")):
             yield (
-                f"In {count_of(blurred, 'spine')} that blur had drawn out, lengths and diameters "
-                "were corrected for it; volumes, areas and ring descriptors were not."
+                f"Blur had drawn out {blurred:,} of the shapes that were measured. Their lengths "
+                "and diameters were corrected for it; volumes, areas and ring descriptors were not."
             )
         changed = _by_hand(record, "class")
         yield (
@@ -273,7 +273,7 @@ def _clusters(record: RunRecord, kind: str) -> Iterator[str]:
     if rivals := [name for name in families if name != selection[0]["covariance"]]:
         yield f"In a short trial, {listed(rivals)} covariances had a worse BIC."
     if kind == "soma":
-        yield from _stability(record.rows("soma_clusters/stability"), rules.stability_resamples)
+        yield from _stability(record.stability("soma"), rules.stability_resamples)
 
 
 def _span(selection: Sequence[Row]) -> str:
@@ -301,7 +301,7 @@ def _separation(record: RunRecord) -> Iterator[str]:
             "Holm's correction."
         )
     resamples = record.parameters.spine_clusters.stability_resamples
-    yield from _stability(record.rows("spine_analyses/stability"), resamples)
+    yield from _stability(record.stability("spine"), resamples)
 
 
 def _rules(record: RunRecord) -> Iterator[str]:

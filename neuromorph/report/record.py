@@ -23,7 +23,8 @@ class RunRecord:
     not_run: Mapping[str, str] = field(default_factory=dict)
     """Why each of the others has no result."""
     decisions: Sequence[Row] = ()
-    """Those that hold: ``id``, ``kind``, ``decision``, ``by_hand``, ``who``, ``when``, ``why``."""
+    """Those that hold, with the columns of their file, and ``by_hand`` for what they set."""
+    lapsed: Sequence[Row] = ()
 
     def rows(self, table: str) -> Sequence[Row]:
         """None, if its asset did not write it."""
@@ -32,6 +33,12 @@ class RunRecord:
     def made(self, asset: str) -> list[Row]:
         """The values of each item for which an asset has a result."""
         return [outcome.values for outcome in self.items.get(asset, {}).values() if outcome.values]
+
+    def stability(self, kind: str) -> Sequence[Row]:
+        """Each cluster's Jaccard index."""
+        return self.rows(
+            "soma_clusters/stability" if kind == "soma" else "spine_analyses/stability"
+        )
 
     def has_own_table(self, kind: str) -> bool:
         """Whether the descriptors that are modelled were made elsewhere."""

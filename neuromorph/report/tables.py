@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from neuromorph.quantity import TEXT, Quantity, flat_columns
-from neuromorph.report.effects import contrast_of, effect_of, replicates_of
+from neuromorph.report.effects import by_contrast, effect_of, replicates_of
 from neuromorph.report.findings import descriptors_that_differ
 from neuromorph.report.record import Row, RunRecord
 from neuromorph.report.wording import heading, plain_name, plain_number, plain_p
@@ -50,7 +50,6 @@ def tables_of(record: RunRecord) -> dict[str, Table]:
         "gaps": _gaps(record),
     }
     for kind in ("soma", "spine"):
-        tables[f"{kind}_groups"] = _comparisons(record, kind)
         tables[f"{kind}_clusters"] = _clusters(record, kind)
         tables[f"{kind}_tests"] = _tests(record, kind)
     return tables
@@ -69,17 +68,17 @@ def _interval(record: RunRecord) -> str:
     return f"{100 * (1 - record.parameters.tests.alpha):g}% interval"
 
 
-def _comparisons(record: RunRecord, kind: str) -> Table:
+def comparisons_of(record: RunRecord, kind: str) -> dict[str, Table]:
+    """A table for each contrast, under its name."""
     columns: Columns = {
-        "Factor": "factor",
-        "Contrast": contrast_of,
         "Measure": lambda row: plain_name(row["measure"]),
         f"Effect ({_interval(record)})": effect_of,
         "Corrected p": lambda row: plain_p(row["p_adjusted"]),
         "Rests on": replicates_of,
         "Verdict": "verdict",
     }
-    return Table.of(record.rows(f"{kind}_groups/comparisons"), columns)
+    contrasts = by_contrast(record.rows(f"{kind}_groups/comparisons"))
+    return {name: Table.of(rows, columns) for name, rows in contrasts.items()}
 
 
 def _descriptors(record: RunRecord) -> Table:
@@ -95,8 +94,7 @@ def _descriptors(record: RunRecord) -> Table:
 
 def _clusters(record: RunRecord, kind: str) -> Table:
     """A row for each cluster."""
-    stability = "soma_clusters/stability" if kind == "soma" else "spine_analyses/stability"
-    jaccard = {row["cluster"]: row["jaccard"] for row in record.rows(stability)}
+    jaccard = {row["cluster"]: row["jaccard"] for row in record.stability(kind)}
     rows: dict[str, dict[str, object]] = {}
     for row in record.rows(f"{kind}_clusters/clusters"):
         cells = rows.setdefault(row["cluster"], {"Cluster": row["cluster"]})
@@ -149,7 +147,9 @@ def _rules(record: RunRecord) -> Table:
         "Cluster": "cluster",
         "Rule": lambda row: row["rule"].replace("<=", "≤"),
         "Right, of those it covers": lambda row: f"{row['precision']:.0%}",
-        "Covered, of the cluster": lambda row: row["recall"] and f"{row['recall']:.0%}",
+        "Covered, of the cluster": lambda row: (
+            "none was held out" if row["recall"] is None else f"{row['recall']:.0%}"
+        ),
     }
     return Table.of(record.rows("spine_rules/rules"), columns)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import islice
+from typing import Any
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import manifest_path, read_manifest
@@ -18,7 +19,7 @@ from neuromorph.pipeline.soma.soma_descriptors import SOMA_DESCRIPTORS
 from neuromorph.pipeline.soma.somas import SOMAS
 from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
-from neuromorph.verdict import DENDRITE_IN_DOUBT, LAPSED, Verdict
+from neuromorph.verdict import DENDRITE_IN_DOUBT, Verdict
 
 Key = tuple[Kind, str]
 _SOURCES: tuple[Stage, ...] = (
@@ -59,11 +60,11 @@ class Catalogue(Reviewed):
     def queue(self) -> list[tuple[Key, Verdict, bool]]:
         """What waits for a person, worst first, and whether a decision on it has lapsed."""
         words = {kind: self.words(kind) for kind in KINDS}
-        lapsed = {(k, i) for k in KINDS for i, word in words[k].items() if word == LAPSED}
+        lapsed = {(kind, item) for kind in KINDS for item in self.holding(kind).lapsed}
         waiting = []
-        for key in {*self._flagged, *(lapsed & self.verdicts.keys())}:
-            verdict = self.verdicts[key].after(words[key[0]].get(key[1]))
-            if (verdict.is_open or key in lapsed) and self.has_surface(key):
+        for key in {*self._flagged, *lapsed}:
+            verdict = self.verdicts.get(key, Verdict()).after(words[key[0]].get(key[1]))
+            if key in lapsed or (verdict.is_open and self.has_surface(key)):
                 waiting.append((key, verdict, key in lapsed))
         return sorted(waiting, key=lambda entry: _urgency(*entry))
 
@@ -75,8 +76,10 @@ class Catalogue(Reviewed):
     def search(self, text: str) -> list[Key]:
         """The first items with this in their ids, in any letter case. A whole id comes first."""
         wanted = text.strip().casefold()
-        whole = [key for key, name in self._names.items() if name == wanted]
-        partly = (key for key, name in self._names.items() if wanted in name and name != wanted)
+        marked = {("spine", i): i.casefold() for i, made in self.given("spine").items() if made.tip}
+        names: dict[Any, str] = {**self._names, **marked}
+        whole = [key for key, name in names.items() if name == wanted]
+        partly = (key for key, name in names.items() if wanted in name and name != wanted)
         return [*whole, *islice(partly, _MOST_MATCHES)]
 
     def has_surface(self, key: Key) -> bool:

@@ -71,16 +71,24 @@ class Desk:
         return self.catalogue.holding(kind).held.get(item, Decision(item, kind))
 
     def decide(
-        self, key: Key, changes: Mapping[str, Any], why: str = "", seen: str | None = None
+        self,
+        key: Key,
+        changes: Mapping[str, Any],
+        why: str = "",
+        seen: str | None = None,
+        undone: Mapping[str, Any] | None = None,
     ) -> tuple[Decision, Decision]:
         """Change these fields of an item's decision. Returns it as it was, and as it is.
 
-        ``seen`` is the geometry that the person had before them.
+        ``seen`` is the geometry that the person had before them. To undo changes, give those
+        as ``undone``: what someone else has made of them since is not taken back.
         """
         with self.catalogue.adding() as added:
             earlier = self.held(key)
             if seen is not None and seen != self.catalogue.geometry_of(earlier):
                 raise NeuromorphError(f"{key[1]} has changed since it was shown. Look at it again")
+            if replace(earlier, **(undone or {})) != earlier:
+                raise NeuromorphError(f"{key[1]} has been decided on again since, so that stands")
             added.append(made := self._signed(replace(earlier, **changes), why))
             self._check(made, earlier)
         return earlier, made
@@ -135,6 +143,8 @@ class Desk:
             raise NeuromorphError(f"{made.id} has no surface to decide on{why}")
         if (made.base or made.tip) and (made.base, made.tip) != (earlier.base, earlier.tip):
             self.shapes.spine(made, self.catalogue.holding("spine").held)
+        if made.cut != earlier.cut:
+            self.shapes.soma(made)
         is_remade = verdict and verdict.status == "failed" and (made.cut or made.base)
         if made.decision == "accept" and verdict and not (verdict.can_be_accepted or is_remade):
             raise NeuromorphError(f"{made.id} cannot be accepted: {verdict.reason}")

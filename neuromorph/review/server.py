@@ -1,5 +1,6 @@
 """The review page's server. It listens on loopback, and takes writes only from its own page."""
 
+import re
 import secrets
 import socket
 import tempfile
@@ -23,7 +24,6 @@ from starlette.staticfiles import StaticFiles
 from neuromorph.dataset.layout import Dataset
 from neuromorph.decision import Kind
 from neuromorph.errors import NeuromorphError
-from neuromorph.io.listing import mesh_suffix
 from neuromorph.launcher import LOOPBACK
 from neuromorph.report.html import render_page
 from neuromorph.review.desk import Desk
@@ -60,6 +60,7 @@ class _Item(BaseModel):
 
 class _Decide(_Item):
     changes: _Changes
+    undone: _Changes = _Changes()
 
 
 class _Click(BaseModel):
@@ -137,7 +138,8 @@ class _Site:
 
     async def decide(self, request: Request) -> Any:
         asked = _Decide.model_validate_json(await request.body())
-        return self._decided(asked, asked.changes.model_dump(exclude_unset=True))
+        changes, undone = (c.model_dump(exclude_unset=True) for c in (asked.changes, asked.undone))
+        return self._decided(asked, changes, undone)
 
     async def mark(self, request: Request) -> Any:
         click, desk = _Click.model_validate_json(await request.body()), self.views.desk
@@ -149,17 +151,20 @@ class _Site:
         if int(request.headers.get("content-length", _MAX_UPLOAD)) >= _MAX_UPLOAD:
             raise NeuromorphError(f"the file is past {_MAX_UPLOAD / 1e6:.0f} MB. Make it coarser")
         content, desk = await request.body(), self.views.desk
-        suffix = mesh_suffix(Path(request.query_params.get("name", ""))) or ""
+        typed = re.sub(r"[^\w.-]", "_", request.query_params.get("name", ""), flags=re.ASCII)
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, f"the cut{suffix}")).write_bytes(content)
+            (file := Path(folder, typed[-100:].lstrip(".") or "cut")).write_bytes(content)
             name = desk.keep_cut(desk.find(asked.id, asked.kind), file)
-        return self._decided(asked, {"cut": name})
+        return self._decided(asked, {"cut": name}, {})
 
-    def _decided(self, asked: _Item, changes: dict[str, Any]) -> Any:
-        """The changes that would undo these."""
+    def _decided(self, asked: _Item, changes: dict[str, Any], undone: dict[str, Any]) -> Any:
+        """The request that would undo these changes."""
         desk = self.views.desk
-        earlier = desk.decide(desk.find(asked.id, asked.kind), changes, asked.why, asked.seen)[0]
-        return {name: asdict(earlier)[name] for name in changes}
+        key = desk.find(asked.id, asked.kind)
+        earlier = asdict(desk.decide(key, changes, asked.why, asked.seen, undone)[0])
+        before = {name: earlier[name] for name in changes}
+        item = {"kind": asked.kind, "id": asked.id, "why": earlier["why"]}
+        return item | {"changes": before, "undone": changes}
 
 
 def review_app(dataset: Dataset, who: str | None = None) -> Starlette:

@@ -74,7 +74,12 @@ class Views:
         geometry = self._catalogue.geometry_of(made)
         scene: Scene | None = None
         measures: list[dict[str, str]] = []
-        if geometry:
+        lapsed = self._catalogue.given(kind)[item] if words.get(item) == LAPSED else None
+        if lapsed and lapsed.tip:  # The spine went with its mark.
+            scene = self._dendrite(Decision(_dendrite_of(made), "dendrite"), verdict)[0]
+            if scene:
+                scene.add_point("the old mark", np.array(lapsed.tip), VERMILION)
+        elif geometry:
             show = {"soma": self._soma, "spine": self._spine, "dendrite": self._dendrite}[kind]
             scene, measures, verdict = show(made, verdict)
         return {
@@ -83,7 +88,7 @@ class Views:
             "geometry": geometry,
             "status": verdict.after(words.get(item)).status,
             "reason": verdict.reason,
-            "lapsed": words.get(item) == LAPSED,
+            "lapsed": lapsed and asdict(lapsed),
             "decision": asdict(made),
             "dendrite": None if kind == "soma" else item.partition("/")[0],
             "can_mark": kind != "soma" and self._shapes.has_found_spines(item.partition("/")[0]),
@@ -153,7 +158,7 @@ class Views:
     ) -> tuple[Scene | None, list[Any], Verdict]:
         if not (around := self.surroundings(made.id)):
             return None, [], verdict
-        scene = _scene_about(np.asarray(around.mesh.vertices), around.view, 0.9)
+        scene = _scene_about(np.asarray(around.mesh.vertices), around.view, 1.1)
         self._add_surroundings(scene, around, np.ones(len(around.owners), bool), None)
         words = self._catalogue.words("spine")
         searched = self._catalogue.records(FOUND_SPINES).get(made.id)

@@ -73,7 +73,7 @@ def _check_rings_suffice(model: ClusterModel, cluster: int, k: int | None) -> No
         raise NotEnoughDataError(
             f"cluster {cluster} is not simulated: six rings make a sound spine of the right volume "
             f"from only {share:.0%} of its draws. They cannot rebuild spines that the "
-            "microscope drew out along Z; nor does a fit with --linear suit them"
+            "microscope drew out along Z; nor does a linear fit suit them"
         )
 
 

@@ -40,7 +40,7 @@ def flat_share_and_groove(vertices: Floats, faces: Ints, measured: Mask) -> tupl
 
 def _flat_share(shares: Floats, under_facets: Floats) -> float:
     """Noise, or the lip that smoothing leaves on an edge, holds the hull a little off a face."""
-    tops = np.arange(0, _LIP, _FLAT_WITHIN / 4, np.float32)
+    tops = np.arange(0, _LIP, _FLAT_WITHIN / 4, dtype=np.float32)
     fullest = np.argsort(-shares @ (under_facets < _LIP), kind="stable")[:_FACETS_TRIED]
     depths = under_facets[:, fullest] - tops[:, None, None]
     return float((shares @ ((depths > -1e-6) & (depths < _FLAT_WITHIN))).max())

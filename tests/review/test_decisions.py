@@ -13,6 +13,8 @@ import neuromorph as nm
 from neuromorph.dataset.layout import Dataset
 from neuromorph.decision import COLUMN, Decision, latest_decisions
 from neuromorph.io.decisions import read_decisions, write_decisions
+from neuromorph.review.desk import Desk
+from neuromorph.review.views import Views
 from tests.datasets import add_neuron, results
 from tests.review.study import STUB, copy_of_study, update
 
@@ -76,6 +78,7 @@ def test_a_decision_lapses_when_its_geometry_changes_and_not_before(root, entere
     assert (status.lapsed, status.decisions) == (["a"], {})
     assert any("a has lapsed" in note for note in status.notes)
     assert nm.open_dataset(root).somas.included.sel(id="a")
+    assert "1 decision lapsed" in (root / "data/derived/report/index.html").read_text("utf-8")
     file.write_bytes(original + b"\n")
     update(root)
     assert nm.dataset_status(root).decisions == {"a": "exclude"}
@@ -87,6 +90,26 @@ def test_a_spine_that_takes_an_accepted_id_is_flagged_again(root):
     update(root)
     status = nm.dataset_status(root)
     assert "cut/sphere" in status.review and status.lapsed == ["cut/sphere"]
+
+
+def test_a_lapsed_mark_is_back_in_the_queue_and_can_be_renewed(root):
+    added = nm.mark_spine(root, "d", STUB.tip)
+    nm.decide(root, "d", "exclude")
+    file = root / "data/raw/dendrites/d.ply"
+    nm.read_mesh(file).apply_translation([0.02, 0, 0]).export(file)
+    update(root)
+    desk, key = Desk(Dataset(root)), ("spine", added.id)
+    assert [each for each, _, lapsed in desk.catalogue.queue() if lapsed] == [
+        ("dendrite", "d"),
+        key,
+    ]
+    assert nm.open_dataset(root).dendrites.spines.sel(id="d") == 4
+    desk.decide(key, {"tip": Views(desk).of(key)["lapsed"]["tip"]})
+    nm.decide(root, "d", "exclude")
+    nm.decide(root, "d/spine_0", "accept")
+    update(root)
+    dendrite = nm.open_dataset(root).dendrites.sel(id="d")
+    assert (dendrite.spines, dendrite.spines_ok, dendrite.included) == (5, 1, False)
 
 
 def test_edits_give_the_planted_measures_and_the_same_bytes_from_scratch(root, tmp_path):

@@ -88,6 +88,11 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
         first.press("x")
         assert first.find("SPHERE") == "cut/sphere" and MARKUP in page.inner_text("#decided")
 
+        second.find("sphere")
+        second.press("s")
+        first.press("u")
+        assert "so that stands" in page.inner_text("#message")
+
         assert first.find("d/spine_1") == "d/spine_1"
         first.press("s")
         assert first.press("d") == "d" and first.measure("Spines") == "3"
@@ -110,7 +115,7 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
     assert not trouble
     latest = {made.id: made for made in read_decisions(Dataset(root).decisions)}
     sphere = latest["cut/sphere"]
-    assert (sphere.decision, sphere.edits, sphere.why) == ("exclude", ["base", "class"], MARKUP)
+    assert (sphere.decision, sphere.edits) == ("strike", ["base", "class"])
     assert latest["d/spine_1"].decision == "strike" and latest["a"].edits == ["cut"]
     assert latest["d/added_1"].tip == pytest.approx(STUB.tip, abs=0.3)
 

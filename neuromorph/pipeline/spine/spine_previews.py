@@ -28,6 +28,7 @@ def _plan(inputs: Inputs) -> Plan:
     )
     on_spines, on_dendrites = decisions_on_spines(inputs, repairs)
     words = by_dendrite(spine_words(on_spines, on_dendrites, repairs, measured))
+    edited = by_dendrite(on_spines.held)
     bases = by_dendrite({item: made.base for item, made in on_spines.held.items() if made.base})
 
     def plan_dendrite(name: str, record: Record) -> Work | None:
@@ -46,7 +47,7 @@ def _plan(inputs: Inputs) -> Plan:
             else None,
             standings={
                 spine: flagged.get(spine, Verdict()).after(words[name].get(spine)).status
-                for spine in {*flagged, *words[name]} - {""}
+                for spine in {*flagged, *words[name], *edited[name]} - {""}
             },
             bases=bases[name],
         )

@@ -1,6 +1,7 @@
 """The spines' counts and medians, as they stand after people's decisions."""
 
 from collections import Counter, defaultdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,13 @@ def tally_spines(table: Table) -> dict[str, Any]:
     for row, item in enumerate(table.ids):
         if "/" in item:
             rows_of[item.partition("/")[0]].append(row)
+    is_spine = [verdict.status != "struck" for verdict in standings]
+    sources, repairs = (list(compress(table.text[n], is_spine)) for n in ("base_source", "repair"))
     return {
         "spines": len(standings) - statuses["struck"],
         **{f"spines_{status}": count for status, count in counted(statuses).items()},
-        "base_sources": Counter(filter(None, table.text["base_source"])),
-        "repairs": {done: sum(done in cell for cell in table.text["repair"]) for done in REPAIRS},
+        "base_sources": Counter(filter(None, sources)),
+        "repairs": {done: sum(done in cell for cell in repairs) for done in REPAIRS},
         BY_ITEM: {name: _of_dendrite(table, standings, rows) for name, rows in rows_of.items()},
     }
 

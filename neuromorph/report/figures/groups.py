@@ -35,7 +35,7 @@ def groups_figure(
     lines = max(
         (len(textwrap.wrap(name, _LABEL_WIDTH)) for _, t in shown for name in t.levels), default=1
     )
-    width = max(2.3, 0.5 + 0.85 * levels)
+    width = max(2.3, 0.6 + 1.0 * levels)
     across = max(round(_PAGE_WIDTH / width), 1)
     figure, plots = panels(len(each[:_MOST_MEASURES]), width, 2.4 + 0.13 * lines, across)
     for axes, (items, term, measure) in zip(plots, each, strict=False):

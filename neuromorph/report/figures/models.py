@@ -91,6 +91,7 @@ def scaling_plot(found: "Separation", clusters: Sequence[str]) -> Figure:
         centres.text(x, y, name, ha="center", va="center", bbox=box)
     centres.scatter(found.places[:, 0], found.places[:, 1], s=0)
     centres.margins(0.15)
+    centres.locator_params(nbins=5)
     centres.set_aspect("equal", "datalim")
     unit = "(Bhattacharyya distance)"
     centres.set(xlabel=f"Axis 1 {unit}", ylabel=f"Axis 2 {unit}", title="Clusters")

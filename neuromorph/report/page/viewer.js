@@ -62,10 +62,7 @@ const watcher = new IntersectionObserver((entries) => {
   for (const { isIntersecting, target } of entries) if (isIntersecting) show(target, unpacked.get(target));
 });
 addEventListener("beforeprint", () => unpacked.forEach((bytes, canvas) => show(canvas, bytes)));
-(async () => {
-  for (const canvas of document.querySelectorAll("canvas")) {
-    unpacked.set(canvas, await unpack(canvas));
-    watcher.observe(canvas);
-  }
-  document.body.dataset.unpacked = "yes";
-})();
+Promise.all([...document.querySelectorAll("canvas")].map(async (canvas) => {
+  unpacked.set(canvas, await unpack(canvas));
+  watcher.observe(canvas);
+})).then(() => { document.body.dataset.unpacked = "yes"; });

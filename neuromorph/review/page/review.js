@@ -58,19 +58,25 @@ function drawQueue() {
   }));
 }
 
+function inWords(made) {
+  const edits = [made.tip && "marked", made.base && "base", made.shape_class, made.cut && "cut"].filter(Boolean);
+  return [made.decision, edits.length && `${edits.join(", ")} by hand`, made.who, made.when, made.why].filter(Boolean).join(" · ");
+}
+
 function drawItem() {
-  const { decision } = item, signed = [decision.who, decision.when, decision.why].filter(Boolean).join(" · ");
+  const { decision, lapsed } = item, status = lapsed ? "lapsed" : item.status;
+  const offered = { [item.kind]: true, found: item.can_mark, lapsed };
   $("id").textContent = `${item.id} (${item.kind})`;
-  Object.assign($("status"), { textContent: item.status, className: item.status });
+  Object.assign($("status"), { textContent: status, className: status });
   $("reason").textContent = item.reason;
-  $("decided").textContent = item.lapsed ? "An earlier decision has lapsed: it was made on another surface." : signed;
+  $("decided").textContent = lapsed ? `This was decided on another surface, and has no effect: ${inWords(lapsed)}` : inWords(decision);
   $("measures").replaceChildren(...item.measures.map(({ name, meaning, value, was }) => {
     const row = Object.assign(element("tr", ""), { title: meaning });
     row.append(element("th", name), element("td", value), element("td", was && `was ${was}`, "was"));
     return row;
   }));
   for (const button of document.querySelectorAll("[data-for]")) {
-    button.hidden = button.dataset.for === "found" ? !item.can_mark : button.dataset.for !== item.kind;
+    button.hidden = !offered[button.dataset.for];
     if (button.dataset.class) button.ariaPressed = button.dataset.class === decision.shape_class;
   }
 }
@@ -134,7 +140,8 @@ function takeWhy() {
 async function change(changes) {
   const undo = await call("decide", {}, { ...keyOf(item), seen: item.geometry, why: $("why").value, changes });
   takeWhy();
-  undos.push({ ...keyOf(item), changes: undo });
+  undos.push(undo);
+  return undo.changes;
 }
 
 async function edit(changes) {
@@ -143,13 +150,14 @@ async function edit(changes) {
 }
 
 async function settle(decision) {
-  await change({ decision });
+  const { decision: earlier } = await change({ decision });
+  const overruled = earlier && earlier !== item.decision.decision ? ` It had been ${STANDING[earlier]} elsewhere; U restores that.` : "";
   const settled = item, entry = queue.find((each) => isSame(each, item));
   if (entry) entry.status = STANDING[decision];
   if (item.kind === "dendrite") await loadQueue();
   const hasMoved = entry && await showNextOpen();
   if (!hasMoved) await show(settled);
-  say(`${settled.id} is ${STANDING[decision]}.${entry && !hasMoved ? " Nothing is left to review." : ""}`);
+  say(`${settled.id} is ${STANDING[decision]}.${overruled}${entry && !hasMoved ? " Nothing is left to review." : ""}`);
 }
 
 async function clicked(point, role) {
@@ -180,18 +188,21 @@ const actions = {
   base: () => setMode(mode === "base" ? null : "base"),
   mark: () => setMode(mode === "mark" ? null : "mark"),
   dendrite: () => show({ kind: "dendrite", id: item.dendrite }),
+  renew() {
+    $("why").value ||= item.lapsed.why;
+    return edit(Object.fromEntries(Object.keys(CLEARED).map((name) => [name, item.lapsed[name]])));
+  },
   cut: () => $("cut").click(),
   async clear() {
-    const wasMarked = item.decision.tip;
+    const wasMarked = (item.lapsed ?? item.decision).tip;
     await change(CLEARED);
     await loadQueue();
     await show(wasMarked ? { kind: "dendrite", id: item.dendrite } : item);
   },
   async undo() {
     if (!undos.length) return say("There is nothing to undo.");
-    const { then, ...last } = undos.at(-1);
-    await call("decide", {}, { ...last, why: "undone" });
-    undos.pop();
+    const { then, ...last } = undos.pop();
+    await call("decide", {}, last);
     if (last.kind === "dendrite") await loadQueue();
     await show(then ?? last);
     say(`The last change to ${last.id} is undone.`);
@@ -241,7 +252,7 @@ $("search").oninput = () => search().catch((error) => say(error.message, "error"
 $("cut").onchange = () => act(async () => {
   const [file] = $("cut").files, query = { ...keyOf(item), seen: item.geometry, why: takeWhy(), name: file.name };
   const upload = call("cut", query, file).finally(() => { $("cut").value = ""; });
-  undos.push({ ...keyOf(item), changes: await upload });
+  undos.push(await upload);
   await show(item);
 });
 window.onhashchange = () => act(() => show(Object.fromEntries(new URLSearchParams(location.hash.slice(1)))));
