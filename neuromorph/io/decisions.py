@@ -71,24 +71,29 @@ def point_of(text: str) -> Point:
 def _read(path: Path, _state: tuple[int, ...]) -> Sequence[Decision]:
     table = read_log(path)
     with naming(path):
-        if unknown := [name for name in table.text if name not in _COLUMNS]:
-            raise NeuromorphError(f"it has a column {unknown[0]}. Move what that says to `why`")
+        if missing := [name for name in ("kind", "decision") if name not in table.text]:
+            raise NeuromorphError(f"it has no column {missing[0]}. Restore that heading")
         columns = {"id": table.ids, **table.text}
         rows = zip(*columns.values(), strict=True)
         return tuple(_from_row(dict(zip(columns, row, strict=True))) for row in rows)
 
 
 def _from_row(row: Mapping[str, str]) -> Decision:
+    """What stands in a column of the user's own goes to ``why``, so that it is not lost."""
     cells: dict[str, Any] = {"kind": ""}
+    remarks = []
     for name, cell in row.items():
         if name != "id" and cell.lower() in MISSING:
             continue
-        if name in _POINTS:
+        if name not in _COLUMNS:
+            remarks.append(f"{name}: {cell}")
+        elif name in _POINTS:
             cells[name] = point_of(cell)
         elif name == "geometry":
             cells[name] = " ".join(f"{n:.5f}" for n in _numbers(cell, _SIGNATURE_NUMBERS))
         else:
             cells[name] = cell.lower() if name in ("kind", "decision", "shape_class") else cell
+    cells["why"] = "; ".join(filter(None, [cells.get("why"), *remarks]))
     check_decision(made := Decision(**cells))
     return made
 

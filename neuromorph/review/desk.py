@@ -89,6 +89,8 @@ class Desk:
                 raise NeuromorphError(f"{key[1]} has changed since it was shown. Look at it again")
             if replace(earlier, **(undone or {})) != earlier:
                 raise NeuromorphError(f"{key[1]} has been decided on again since, so that stands")
+            if earlier.who == COLUMN and key[1] in self._table_rows[key[0]]:
+                added.append(earlier)  # With no surface to bind it to, no run has put it there.
             added.append(made := self._signed(replace(earlier, **changes), why))
             self._check(made, earlier)
         return earlier, made

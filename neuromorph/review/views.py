@@ -16,13 +16,13 @@ from neuromorph.decision import Decision
 from neuromorph.dendrite.columns import DENDRITE_MEASURES
 from neuromorph.errors import NeuromorphError
 from neuromorph.geometry.sampling import vertex_shares
-from neuromorph.geometry.vectors import norms
+from neuromorph.geometry.vectors import norms, unit
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_DESCRIPTORS
 from neuromorph.pipeline.soma.somas import SOMAS
 from neuromorph.quantity import Quantity
 from neuromorph.report.gallery import upright_view
-from neuromorph.report.palette import BLUE, BY_STANDING, GREY, ORANGE, VERMILION
+from neuromorph.report.palette import BLUE, BY_STANDING, GREEN, GREY, ORANGE, VERMILION
 from neuromorph.report.wording import heading, plain_number
 from neuromorph.review.catalogue import Key
 from neuromorph.review.desk import Desk
@@ -52,7 +52,7 @@ _OF_SPINES = (
 _OF_DENDRITES = ("length", "spines", "density", "shaft_diameter", "branches", "stretch")
 _MARGIN = 1.7  # The scene's reach over the item's.
 _CLICK_STEPS = 30  # A click lands on a vertex, so a spine gets this many to its reach.
-_HEAD = "#009E73"
+_ALONG_THE_SHAFT = 0.2  # The sine of a spine's angle with it.
 
 Values = Mapping[str, Any]
 
@@ -132,6 +132,8 @@ class Views:
         if made.base and verdict.status != "failed":
             own = self._shapes.spine(replace(made, base=None), held)
         centre, axes, reach = upright_view(own.mesh, own.repaired.base.point)
+        if around and not own.landmarks.is_blurred:
+            axes = _from_the_side(axes, around.view[0])
         scene = Scene(centre, axes, _MARGIN * max(reach, 0.5))
         _add_spine(scene, spine)
         if around:
@@ -185,7 +187,7 @@ class Views:
             name = "dendrite" if has_shaft else "other spines"
             scene.add_surface(name, around.mesh, shown, GREY, 0.3, "around", is_shown=has_shaft)
             return
-        scene.add_surface("shaft", around.mesh, around.owners < 0, "#C8C8C8", 1, "around")
+        scene.add_surface("shaft", around.mesh, around.owners < 0, "#C8C8C8", 0.7, "around")
         words, by_standing = self._catalogue.words("spine"), defaultdict(list)
         for number, item in enumerate(around.ids):
             verdict = self._catalogue.verdicts.get(("spine", item), Verdict())
@@ -197,6 +199,15 @@ class Views:
 
 def _dendrite_of(made: Decision) -> str:
     return made.id.partition("/")[0]
+
+
+def _from_the_side(axes: Floats, shaft: Floats) -> Floats:
+    """The same view, turned about its upright so that it does not look down the shaft."""
+    up = axes[1]
+    towards = np.cross(shaft, up)
+    if norms(towards) < _ALONG_THE_SHAFT:
+        return axes
+    return np.array([np.cross(up, unit(towards)), up, unit(towards)])
 
 
 def _scene_about(points: Floats, view: Floats, margin: float) -> Scene:
@@ -219,10 +230,10 @@ def _add_spine(scene: Scene, spine: Spine) -> None:
     made_up = np.zeros(len(mesh.faces), bool) if repaired.made_up is None else repaired.made_up
     _add_item(scene, Trimesh(vertices, faces, process=False), made_up[sources], 0.55)
     ball = icosphere(2, float(spine.descriptors["head_diameter"]) / 2).apply_translation(marks.head)
-    scene.add_surface("head's ball", ball, slice(None), _HEAD, 0.35, "drawn")
+    scene.add_surface("head's ball", ball, slice(None), GREEN, 0.35, "drawn")
     scene.add_line("length", marks.line, "#000000")
     scene.add_point("base", repaired.base.point, VERMILION)
-    scene.add_point("head", marks.head, _HEAD)
+    scene.add_point("head", marks.head, GREEN)
     if marks.neck is not None:
         scene.add_point("neck", marks.neck, "#000000")
 

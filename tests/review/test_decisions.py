@@ -158,6 +158,15 @@ def test_what_cannot_be_decided_is_refused_and_leaves_no_row(root, tmp_path):
     assert not list(root.glob("data/curated/**/*.*"))
 
 
+def test_a_row_of_a_table_made_elsewhere_takes_a_later_decision(tmp_path):
+    raw = nm.init_dataset(tmp_path, versioned=False).raw
+    (raw / "spine_descriptors.csv").write_text("id,V\ns1,0.2\ns2,0.3\ns3,0.1\n")
+    (raw / "spines.csv").write_text("id,decision\ns1,exclude\ns2,exclude\n")
+    nm.decide(tmp_path, "s2", "accept")
+    with pytest.warns(UserWarning, match="out of date"):
+        assert nm.open_dataset(tmp_path).spines.included.values.tolist() == [False, True, True]
+
+
 def test_people_who_decide_at_once_lose_nothing(root):
     items = ["a", "b", "ruined", *(f"d/spine_{n}" for n in range(4))] * 3
     with ThreadPoolExecutor(7) as threads:
@@ -195,3 +204,5 @@ def test_the_file_as_a_spreadsheet_saves_it(tmp_path):
     table = pd.read_csv(path).rename(columns=str.title).assign(Decision="Accept")
     table.to_csv(path, sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n")
     assert list(read_decisions(path)) == made
+    table.assign(Checked="twice").to_csv(path, index=False)
+    assert read_decisions(path)[0].why == "a, b; checked: twice"
