@@ -100,12 +100,18 @@ def write_csv(
     if columns is None:
         rows = list(rows)
         columns = list(rows[0])
-    _write(path, chain([columns], (map(row.get, columns) for row in rows)))
+    lines = chain([columns], (map(row.get, columns) for row in rows))
+    _write(path, (map(_cell, line) for line in lines))
 
 
-def write_columns(path: Path, columns: Mapping[str, Iterable[object]]) -> None:
+def write_columns(path: Path, columns: Mapping[str, Sequence[object] | Floats]) -> None:
     """Write equally long columns as CSV."""
-    _write(path, chain([columns], zip(*columns.values(), strict=True)))
+    chunks = (
+        [_cells(column[start : start + _ROWS_PER_CHUNK]) for column in columns.values()]
+        for start in range(0, max(map(len, columns.values())), _ROWS_PER_CHUNK)
+    )
+    rows = chain.from_iterable(zip(*chunk, strict=True) for chunk in chunks)
+    _write(path, chain([map(_cell, columns)], rows))
 
 
 def write_records(path: Path, kind: type, records: Iterable[object]) -> None:
@@ -129,7 +135,7 @@ def read_own_csv(path: Path) -> list[dict[str, Any]]:
 
 def _write(path: Path, lines: Iterable[Iterable[object]]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+        csv.writer(file, lineterminator="\n").writerows(lines)
 
 
 def _plain(heading: str) -> str:
@@ -184,6 +190,14 @@ def _checked_id(line: int, cell: str) -> str:
 
 def _unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _cells(column: Sequence[object] | Floats) -> Sequence[object]:
+    """An array of numbers is spelled in one call, which is several times as fast."""
+    if isinstance(column, np.ndarray) and column.dtype == float:
+        spelled = f"%{_DIGITS}," * len(column) % tuple(column.tolist())
+        return spelled.replace("nan", "").split(",")[:-1]
+    return list(map(_cell, column))
 
 
 def _cell(value: object) -> object:
