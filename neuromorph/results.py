@@ -153,7 +153,8 @@ class Results:
         table.text["status"] = list(statuses_of(table))
         found = as_dataset(table, quantities_of(kind, count_sections(table.numbers)))
 
-        given = {} if path == ours else given_decisions(self._dataset, kind, metadata)
+        is_decided = path == ours and "decision" in table.text  # Not in a store of format 1.
+        given = {} if is_decided else given_decisions(self._dataset, kind, metadata)
         chosen = {item: made.decision for item, made in given.items() if made.decision}
         assignments = self._dataset.folder(f"{kind}_clusters") / ASSIGNMENTS
         clusters = read_table(assignments, ["cluster"]) if assignments.exists() else EMPTY_TABLE

@@ -6,7 +6,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from neuromorph import Verdict, dataset_status, load_model, run_dataset
+from neuromorph import Verdict, dataset_status, load_model, open_dataset, run_dataset
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import Fingerprint, read_manifest
 from neuromorph.pipeline.cluster_tables import poor_fits
@@ -72,8 +72,11 @@ def test_a_dataset_of_the_first_release(tmp_path, update):
     for root in (old, fresh := small_dataset(tmp_path / "fresh", "")):
         add_neuron(root, "a", 0)
         add_dendrite(root, "d", 1)
+        (root / "data/raw/spines.csv").write_text("id,decision\nd/s1,exclude\n")
     call("neuromorph", "run", cwd=old, env=env)
     assert "too few somas" in dataset_status(old).skipped["soma_clusters"]
+    with pytest.warns(UserWarning, match="out of date"):
+        assert open_dataset(old).spines.included.values.tolist() == [True, False, True]
     call("neuromorph", "init", old)  # The upgrade step, which adds the new stages to dvc.yaml.
     call(*update.split(), cwd=old)
     run_dataset(fresh)
