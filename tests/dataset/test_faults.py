@@ -95,6 +95,7 @@ def test_two_runs_at_once_do_the_work_once(tmp_path, unbroken):
     assert sorted(map(bool, computed)) == [False, True] and results(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, unbroken):
     small_dataset(tmp_path, "abcd")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}

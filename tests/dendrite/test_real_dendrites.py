@@ -58,6 +58,7 @@ def test_real_spines_planted_on_a_shaft(data):
     assert np.mean(np.array(gaps) < 0.25) >= 0.9
 
 
+@pytest.mark.slow
 def test_glia_and_part_of_a_soma_are_no_sound_dendrite(data, tmp_path):
     path = data / "em_labels/labels.ome.tif"
     with pytest.raises(nm.NeuromorphError, match="no dendrite"):

@@ -205,6 +205,7 @@ def test_real_bases_from_the_dendrite(data, confocal):
         assert np.linalg.norm(points - np.stack(own.base), axis=1).max() < 0.05
 
 
+@pytest.mark.slow
 def test_real_spines_are_mended(confocal):
     ratios = []
     for mesh, base in zip(confocal.mesh[::8], confocal.base[::8], strict=True):

@@ -39,6 +39,7 @@ def by_factor(clusters, metadata):
     return {test.factor: test for test in compare_clusters(clusters, metadata, QUICK).factors}
 
 
+@pytest.mark.slow
 def test_nested_tests_hold_their_level_where_pooled_ones_do_not(monkeypatch):
     monkeypatch.setattr("neuromorph.stats.association._BOOTSTRAPS", 2)
     monkeypatch.setattr("gc.collect", lambda: 0)  # statsmodels calls it for each correction.

@@ -104,9 +104,8 @@ def _repair_found(
     meshes = {name: spine.mesh for name, spine in spines.items()}
     if tips:
         in_order = {name: tips[name] for name in sorted(tips, key=natural)}
-        for name, added in repair_missed(
-            read_searched(surface, cuts), in_order, parameters
-        ).items():
+        marked = repair_missed(read_searched(surface, cuts), in_order, parameters)
+        for name, added in marked.items():
             if isinstance(added, str):
                 repairs[name] = added
             else:
