@@ -49,13 +49,13 @@ class SearchedDendrite:
         is_taken = self.spine_of_face[near] >= 0
         if is_taken[(faces == marked).any(axis=1)].all():
             raise NeuromorphError("that is part of a spine already")
-        if not (cuts := list(self._cuts(vertices, faces, marked, rules))):
-            raise NeuromorphError("nothing stands out of the shaft there. Mark the spine's tip")
-        if not (apart := [cut for cut in cuts if is_taken[cut.source_faces].mean() <= _SHARED]):
-            raise NeuromorphError(
-                "it is fused with a spine that was found, and has no neck of its own"
-            )
-        cut = apart[0]
+        refusal = "nothing stands out of the shaft there. Mark the spine's tip"
+        for cut in self._cuts(vertices, faces, marked, rules):
+            if is_taken[cut.source_faces].mean() <= _SHARED:
+                break
+            refusal = "it is fused with a spine that was found, and has no neck of its own"
+        else:
+            raise NeuromorphError(refusal)
         station = int(self._stations.query(cut.base)[1])
         spine = as_found(cut, self.stretch, self.centreline, station, self.is_sharp)
         return spine, near[cut.source_faces]

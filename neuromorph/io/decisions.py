@@ -10,7 +10,7 @@ from typing import Any
 
 from neuromorph.decision import KINDS, Decision, Point
 from neuromorph.errors import NeuromorphError
-from neuromorph.io.files import naming
+from neuromorph.io.files import naming, stamp_of
 from neuromorph.io.numbers import MISSING, numbers_if_all_are
 from neuromorph.io.tables import read_log, write_csv
 from neuromorph.spine.columns import CLASSES
@@ -24,11 +24,7 @@ _SIGNATURE_NUMBERS = 6
 
 def read_decisions(path: Path) -> Sequence[Decision]:
     """Oldest first. There are none if there is no file."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return ()
-    return _read(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _read(path, stamp) if (stamp := stamp_of(path)) else ()
 
 
 def write_decisions(path: Path, decisions: Sequence[Decision]) -> None:
@@ -68,7 +64,7 @@ def point_of(text: str) -> Point:
 
 
 @lru_cache(maxsize=2)
-def _read(path: Path, _state: tuple[int, ...]) -> Sequence[Decision]:
+def _read(path: Path, _stamp: tuple[int, ...]) -> Sequence[Decision]:
     table = read_log(path)
     with naming(path):
         if missing := [name for name in ("kind", "decision") if name not in table.text]:

@@ -38,6 +38,14 @@ def check_file(path: Path, max_bytes: int) -> None:
         raise NeuromorphError("this is a Git LFS pointer, not the data. Run `git lfs pull`")
 
 
+def stamp_of(path: Path | None) -> tuple[int, ...]:
+    """What changes whenever a file does. It is empty if there is no file."""
+    with suppress(FileNotFoundError):
+        if status := path and path.stat():
+            return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return ()
+
+
 def first_bytes(path: Path, count: int = 4096) -> bytes:
     """The start of a file."""
     with path.open("rb") as file:

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from neuromorph.arrays import Floats, Ints
 from neuromorph.models.mixture import Mixture
 from neuromorph.models.search import searchable
-from neuromorph.models.stability import cluster_stability
+from neuromorph.models.stability import resampled_fits
 
 GapTest = Callable[[Floats, Ints], bool]
 """(scores, labels from 0) -> whether there is a gap between every two clusters."""
@@ -56,8 +56,8 @@ def _refit_ks(mixture: Mixture, scores: Floats, count: int) -> list[int]:
     best = mixture.n_components_
     near = [k for k in (best - 1, best, best + 1) if k in mixture.candidates_]
     refit = clone(mixture).set_params(n_components=near)
-    labels, items = mixture.predict(scores), np.arange(len(scores))
-    return cluster_stability(scores, labels, best, items, refit, count, REFIT_SHARE).chosen_ks
+    refits = resampled_fits(scores, np.arange(len(scores)), refit, count, REFIT_SHARE)
+    return [fitted.n_components_ for _, fitted in refits]
 
 
 def _most_with_gaps(mixture: Mixture, scores: Floats, has_gaps: GapTest) -> int | None:

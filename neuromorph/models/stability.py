@@ -1,41 +1,28 @@
 """Whether clusters come back when the data are resampled (Hennig's clusterboot)."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.base import clone
 
-from neuromorph.arrays import Floats, Ints
+from neuromorph.arrays import Floats, Ints, Mask
 from neuromorph.errors import NotEnoughDataError
 from neuromorph.models.mixture import Mixture
 from neuromorph.models.search import ROUGH_TOLERANCE
 
-
-@dataclass(frozen=True)
-class Stability:
-    """Each cluster's mean ``jaccard`` index with its best match, and the K chosen each time."""
-
-    jaccard: Floats
-    chosen_ks: list[int]
+_BOOTSTRAP_SHARE = 0.632
 
 
-def cluster_stability(
-    scores: Floats,
-    labels: Ints,
-    k: int,
-    groups: Ints,
-    mixture: Mixture,
-    resamples: int,
-    share: float = 0.632,
-) -> Stability:
-    """Fit ``mixture`` anew on a random ``share`` of the ``groups``; by default, a bootstrap's.
+def resampled_fits(
+    scores: Floats, groups: Ints, mixture: Mixture, resamples: int, share: float
+) -> Iterator[tuple[Mask, Mixture]]:
+    """The rows of a random ``share`` of the ``groups``, and ``mixture`` fitted anew on them.
 
-    ``labels`` run from 0 to below ``k``, which must be among the mixture's candidates.
+    A draw that is too small to fit is passed over.
     """
     rng = np.random.default_rng(mixture.random_state)
     group_count = int(groups.max()) + 1
-    matches, chosen = np.full((resamples, k), np.nan), []
-    for match in matches:
+    for _ in range(resamples):
         drawn = rng.permutation(group_count)[groups] < share * group_count
         seed = int(rng.integers(2**31))
         refit = clone(mixture).set_params(random_state=seed, restarts=1, tol=ROUGH_TOLERANCE)
@@ -45,13 +32,22 @@ def cluster_stability(
             refit.fit(scores[drawn])
         except NotEnoughDataError:
             continue
-        chosen.append(refit.n_components_)
+        yield drawn, refit
+
+
+def cluster_stability(
+    scores: Floats, labels: Ints, k: int, groups: Ints, mixture: Mixture, resamples: int
+) -> Floats:
+    """Each cluster's mean Jaccard index with its best match, among as many as a bootstrap draws.
+
+    ``labels`` run from 0 to below ``k``, which must be among the mixture's candidates.
+    """
+    matches = [np.full(k, np.nan)]
+    for drawn, refit in resampled_fits(scores, groups, mixture, resamples, _BOOTSTRAP_SHARE):
         if k in refit.candidates_:
             found = refit.candidates_[k].gaussians.log_joint(scores[drawn]).argmax(axis=0)
-            match[:] = _best_jaccard(labels[drawn], found, k)
-    if not resamples:
-        return Stability(np.full(k, np.nan), chosen)
-    return Stability(np.ma.masked_invalid(matches).mean(axis=0).filled(np.nan), chosen)
+            matches.append(_best_jaccard(labels[drawn], found, k))
+    return np.asarray(np.ma.masked_invalid(matches).mean(axis=0).filled(np.nan))
 
 
 def _best_jaccard(first: Ints, second: Ints, k: int) -> Floats:

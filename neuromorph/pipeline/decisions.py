@@ -9,11 +9,14 @@ import numpy as np
 
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.stage import Inputs, Records, Stage
-from neuromorph.decision import Decision, Kind, latest_decisions
+from neuromorph.decision import Decision, Kind, Point, latest_decisions
 from neuromorph.errors import some_of
 from neuromorph.geometry.copies import are_alike
 from neuromorph.io.decisions import read_decisions
+from neuromorph.io.dendrites import by_dendrite
 from neuromorph.io.factors import DENDRITE_IDS
+from neuromorph.io.files import stamp_of
+from neuromorph.io.listing import natural
 from neuromorph.io.metadata import typed_decisions
 from neuromorph.io.tables import read_headings, read_table
 from neuromorph.verdict import DENDRITE_IN_DOUBT, LAPSED
@@ -62,12 +65,25 @@ class Holding:
         )
 
 
+def bases_of(held: Given) -> dict[str, dict[str, Point]]:
+    """By dendrite and spine, the bases that were placed by hand."""
+    return by_dendrite({item: made.base for item, made in held.items() if made.base})
+
+
+def tips_of(held: Given) -> dict[str, dict[str, Point]]:
+    """By dendrite and spine, the marks on missed spines, in the order in which they are cut."""
+    marked = sorted((item for item, made in held.items() if made.tip), key=natural)
+    return by_dendrite({item: held[item].tip for item in marked})
+
+
+def in_force(decided: Mapping[str, str], item: str) -> str:
+    """An item's word in an outcome's ``decided``, unless it has lapsed."""
+    return "" if (word := decided.get(item, "")) == LAPSED else word
+
+
 def given_decisions(dataset: Dataset, kind: Kind, metadata: Path | None) -> Given:
     """From the dataset's file, and from the ``decision`` column of this table."""
-    typed: dict[str, str] = {}
-    if metadata:
-        status = metadata.stat()
-        typed = _typed(metadata, kind, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    typed = _typed(metadata, kind, stamp_of(metadata)) if metadata else {}
     return latest_decisions(read_decisions(dataset.decisions), kind, typed)
 
 
@@ -141,7 +157,7 @@ def _signatures(records: Records, dendrite: str) -> Mapping[str, str]:
 
 
 @lru_cache(maxsize=6)
-def _typed(metadata: Path, kind: Kind, _state: tuple[int, ...]) -> dict[str, str]:
+def _typed(metadata: Path, kind: Kind, _stamp: tuple[int, ...]) -> dict[str, str]:
     ids = DENDRITE_IDS if kind == "dendrite" else ("id",)
     if "decision" not in read_headings(metadata, ids):
         return {}

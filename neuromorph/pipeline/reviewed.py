@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -12,6 +13,7 @@ from neuromorph.dataset.manifest import Manifest
 from neuromorph.dataset.stage import Records, Stage
 from neuromorph.decision import KINDS, Decision, Kind
 from neuromorph.io.decisions import read_decisions, write_decisions
+from neuromorph.io.files import stamp_of
 from neuromorph.pipeline.decisions import (
     Given,
     Holding,
@@ -40,11 +42,13 @@ _DECIDED_IN: dict[Kind, tuple[Stage, ...]] = {
 
 
 class Reviewed:
-    """``stored`` gives an asset's manifest. Decisions are read afresh at each call."""
+    """``stored`` gives an asset's manifest. Decisions are read again when their files change."""
 
     def __init__(self, dataset: Dataset, stored: Callable[[str], Manifest]) -> None:
         self.dataset = dataset
         self.stored = cache(stored)
+        self._stamps: object = None
+        self._sorted: dict[Kind, Holding] = {}
 
     def records(self, stage: Stage) -> Records:
         """Of a stage's items."""
@@ -52,7 +56,7 @@ class Reviewed:
 
     def given(self, kind: Kind) -> Given:
         """Each item's latest decision, whether or not it holds."""
-        return given_decisions(self.dataset, kind, raw_table(self.dataset.raw, _METADATA[kind]))
+        return given_decisions(self.dataset, kind, self._metadata(kind))
 
     def geometry_of(self, made: Decision) -> str:
         """The signature of the surface that such a decision would be made on now."""
@@ -63,7 +67,13 @@ class Reviewed:
 
     def holding(self, kind: Kind) -> Holding:
         """Which decisions hold."""
-        return Holding.of(self.given(kind), self.geometry_of)
+        stamps = list(map(stamp_of, [self.dataset.decisions, *map(self._metadata, KINDS)]))
+        if stamps != self._stamps:
+            self._stamps = stamps
+            self._sorted.clear()
+        if kind not in self._sorted:
+            self._sorted[kind] = Holding.of(self.given(kind), self.geometry_of)
+        return self._sorted[kind]
 
     def words(self, kind: Kind) -> dict[str, str]:
         """What the next run will record as ``decided``."""
@@ -102,6 +112,9 @@ class Reviewed:
             return False
         with self.adding():
             return True
+
+    def _metadata(self, kind: Kind) -> Path | None:
+        return raw_table(self.dataset.raw, _METADATA[kind])
 
     def _unbound(self) -> list[Decision]:
         logged: Sequence[Decision] = read_decisions(self.dataset.decisions)

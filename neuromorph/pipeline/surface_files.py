@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from neuromorph.dataset.stage import Inputs
+from neuromorph.dataset.stage import Inputs, Records
 from neuromorph.errors import NeuromorphError
+from neuromorph.geometry.copies import find_copies
 from neuromorph.io.files import naming
 from neuromorph.io.limits import check_id_length
 from neuromorph.io.listing import Listing, volume_suffix
@@ -78,3 +79,8 @@ def read_surface(given: SurfaceFile) -> "tuple[Trimesh, Scale, str, list[str]]":
     with naming(given["file"]):
         mesh, notes = read_with_notes(given["file"], given["scale"], given["labels"])
     return mesh, 1.0, "", notes
+
+
+def copies_among(records: Records) -> dict[str, str]:
+    """The original of each copy, among the items of a stage that records their signatures."""
+    return find_copies({i: r.outcome.values["signature"] for i, r in records.items() if r.outputs})

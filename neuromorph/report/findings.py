@@ -9,7 +9,7 @@ from neuromorph.quantity import LEAST_JACCARD
 from neuromorph.report.effects import by_contrast, effect_of, is_significant, replicates_of
 from neuromorph.report.record import Row, RunRecord
 from neuromorph.report.wording import count_of, listed, p_clause, plain_name, plain_number
-from neuromorph.verdict import STANDINGS
+from neuromorph.verdict import STANDINGS, Outcome, Status
 
 _KINDS = ("spine", "soma")
 _MOST_CONTRASTS = 12
@@ -52,8 +52,12 @@ def findings_of(record: RunRecord) -> dict[str, list[Finding]]:
     return {heading: sentences for heading, sentences in sections.items() if sentences}
 
 
-def standings_in_words(counts: Mapping[str, int]) -> str:
+def standings_in_words(items: Mapping[str, Outcome]) -> str:
     """Such as "33 ok, 2 accepted and 1 for review"."""
+    return _counts_in_words(Counter(outcome.verdict.status for outcome in items.values()))
+
+
+def _counts_in_words(counts: Mapping[Status, int]) -> str:
     present = (status for status in reversed(STANDINGS) if counts.get(status))
     return listed(f"{counts[status]:,} {_STANDINGS.get(status, status)}" for status in present)
 
@@ -180,25 +184,23 @@ def _on_k(record: RunRecord, kind: str, values: Row) -> Iterator[str]:
 
 def _on_items(record: RunRecord) -> Iterator[str]:
     if somas := record.items.get("soma_descriptors"):
-        counts = Counter(str(outcome.verdict.status) for outcome in somas.values())
         median = record.values["somas"].get("median_volume")
         size = (
             f" The median volume of those included is {plain_number(median)} µm³." if median else ""
         )
-        yield f"Of {count_of(len(somas), 'neuron')}: {standings_in_words(counts)}.{size}"
+        yield f"Of {count_of(len(somas), 'neuron')}: {standings_in_words(somas)}.{size}"
     if "mean_rmse" in (agreement := record.values.get("soma_validation", {})):
         yield (
             f"The cuts lie {agreement['mean_rmse']:.2f} µm from the reference cuts on average, "
             f"and {agreement['worst_rmse']:.2f} µm at worst (RMSE)."
         )
     if searched := record.items.get("found_spines"):
-        counts = Counter(str(outcome.verdict.status) for outcome in searched.values())
         median = record.values.get("dendrite_descriptors", {}).get("median_density")
         density = (
             f" The median density of those included is {median:.2f} spines a µm." if median else ""
         )
         total = count_of(len(searched), "dendrite")
-        yield f"Of {total} searched: {standings_in_words(counts)}.{density}"
+        yield f"Of {total} searched: {standings_in_words(searched)}.{density}"
     if measured := record.values.get("spine_descriptors"):
         yield f"Of {spines_in_words(measured, len(record.items['spine_descriptors']))}"
     if record.decisions:
@@ -214,10 +216,10 @@ def _on_items(record: RunRecord) -> Iterator[str]:
 
 def spines_in_words(values: Row, dendrites: int) -> str:
     """How many there are, and how they stand."""
-    counts = {str(status): values.get(f"spines_{status}", 0) for status in STANDINGS}
+    counts = {status: values.get(f"spines_{status}", 0) for status in STANDINGS}
     struck = counts.pop("struck")
     told = f"{count_of(values['spines'], 'spine')} on {count_of(dendrites, 'dendrite')}"
-    told += f": {standings_in_words(counts)}." if values["spines"] else "."
+    told += f": {_counts_in_words(counts)}." if values["spines"] else "."
     return f"{told} {struck:,} more, being no spine, struck out." if struck else told
 
 

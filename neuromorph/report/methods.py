@@ -1,6 +1,5 @@
 """The methods, ready for a paper. Each sentence is made from the record of a step that ran."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from math import isclose
@@ -112,8 +111,7 @@ def _soma_measures(record: RunRecord) -> Iterator[str]:
     if record.made("soma_descriptors"):
         rings = record.parameters.ray_graph.sections - 1
         yield f"Each soma was measured whole, and by {rings} ellipses along its long axis."
-    counts = Counter(str(outcome.verdict.status) for outcome in somas.values())
-    yield f"Of {count_of(len(somas), 'neuron')}: {standings_in_words(counts)}."
+    yield f"Of {count_of(len(somas), 'neuron')}: {standings_in_words(somas)}."
     yield _who_entered(record, "soma")
 
 
@@ -149,8 +147,7 @@ def _search(record: RunRecord) -> Iterator[str]:
         yield "Density is all spines, flagged and excluded ones too, over the centreline's length."
     if marked := _by_hand(record, "spine"):
         yield f"It includes {count_of(marked, 'spine')} that the search missed, marked by hand."
-    counts = Counter(str(o.verdict.status) for o in record.items["found_spines"].values())
-    yield f"Of the dendrites: {standings_in_words(counts)}."
+    yield f"Of the dendrites: {standings_in_words(record.items['found_spines'])}."
 
 
 def _by_hand(record: RunRecord, edit: str) -> int:

@@ -10,6 +10,7 @@ from neuromorph.dataset.manifest import manifest_path, read_manifest
 from neuromorph.dataset.stage import Stage
 from neuromorph.decision import KINDS, Decision, Kind
 from neuromorph.errors import NeuromorphError
+from neuromorph.io.files import stamp_of
 from neuromorph.io.listing import natural
 from neuromorph.pipeline.dendrite.dendrite_descriptors import DENDRITE_DESCRIPTORS
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
@@ -39,7 +40,7 @@ class Catalogue(Reviewed):
 
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset, partial(read_manifest, dataset))
-        self._written = self._times()
+        self._written = self._manifest_stamps()
         for stage in _SOURCES:
             made = (record.fingerprint for record in self.records(stage).values())
             if any(each and each.version != stage.version for each in made):
@@ -50,7 +51,7 @@ class Catalogue(Reviewed):
     @property
     def is_current(self) -> bool:
         """Whether no run has changed the results since."""
-        return self._written == self._times()
+        return self._written == self._manifest_stamps()
 
     @cached_property
     def verdicts(self) -> dict[Key, Verdict]:
@@ -106,9 +107,8 @@ class Catalogue(Reviewed):
             for spine, verdict in {**sound, **record.outcome.flagged}.items():
                 yield ("spine", spine), verdict
 
-    def _times(self) -> list[int]:
-        paths = (manifest_path(self.dataset, stage.name) for stage in _SOURCES)
-        return [path.stat().st_ctime_ns if path.exists() else 0 for path in paths]
+    def _manifest_stamps(self) -> list[tuple[int, ...]]:
+        return [stamp_of(manifest_path(self.dataset, stage.name)) for stage in _SOURCES]
 
 
 def _urgency(key: Key, verdict: Verdict, has_lapsed: bool) -> tuple[object, ...]:

@@ -26,7 +26,7 @@ from neuromorph.decision import Kind
 from neuromorph.errors import NeuromorphError
 from neuromorph.launcher import LOOPBACK
 from neuromorph.report.html import render_page
-from neuromorph.review.desk import Desk
+from neuromorph.review.desk import CLEARED, Desk
 from neuromorph.review.views import Views
 from neuromorph.spine.columns import CLASSES
 
@@ -111,6 +111,7 @@ class _Site:
             token=self._token,
             who=self._views.desk.who,
             classes=CLASSES,
+            cleared=CLEARED,
         )
         headers = {"content-security-policy": _POLICY, "cache-control": "no-store"}
         return HTMLResponse(page, headers=headers)

@@ -14,10 +14,10 @@ from neuromorph.dendrite.missed import SearchedDendrite, repair_missed
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import naming
 from neuromorph.io.found_store import read_searched
-from neuromorph.io.listing import natural
 from neuromorph.io.meshes import read_mesh
 from neuromorph.io.ply import read_labelled_ply
 from neuromorph.io.spine_store import StoredSpines
+from neuromorph.pipeline.decisions import tips_of
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES, searched_files
 from neuromorph.pipeline.soma.repaired_meshes import REPAIRED_MESHES
 from neuromorph.pipeline.soma.somas import SOMAS
@@ -75,10 +75,8 @@ class Shapes:
 
     def marked(self, dendrite: str, held: Mapping[str, Decision]) -> Marked:
         """Those that the search missed on a dendrite."""
-        tips = {
-            i: made.tip for i, made in held.items() if made.tip and i.startswith(f"{dendrite}/")
-        }
-        in_order = tuple((item, tips[item]) for item in sorted(tips, key=natural))
+        tips = tips_of(held)[dendrite]
+        in_order = tuple((f"{dendrite}/{name}", tip) for name, tip in tips.items())
         return self._cut_marked(dendrite, in_order) if tips else {}
 
     def has_found_spines(self, dendrite: str) -> bool:

@@ -1,7 +1,7 @@
 """All that the page shows of one item: its scene, its measures, and how it stands."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -15,11 +15,14 @@ from neuromorph.arrays import Floats, Mask
 from neuromorph.decision import Decision
 from neuromorph.dendrite.columns import DENDRITE_MEASURES
 from neuromorph.errors import NeuromorphError
+from neuromorph.geometry.copies import copy_doubt
 from neuromorph.geometry.sampling import vertex_shares
 from neuromorph.geometry.vectors import norms, unit
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
+from neuromorph.pipeline.soma.repaired_meshes import REPAIRED_MESHES
 from neuromorph.pipeline.soma.soma_descriptors import SOMA_DESCRIPTORS
 from neuromorph.pipeline.soma.somas import SOMAS
+from neuromorph.pipeline.surface_files import copies_among
 from neuromorph.quantity import Quantity
 from neuromorph.report.gallery import upright_view
 from neuromorph.report.palette import BLUE, BY_STANDING, GREEN, GREY, ORANGE, VERMILION
@@ -118,9 +121,14 @@ class Views:
         values["made_up_share"] = vertex_shares(soma.vertices, soma.faces)[made_up].sum()
         is_ours = "made_up_share" in self._catalogue.records(SOMAS)[made.id].outcome.values
         if made.cut and (is_ours or verdict.status == "failed"):
-            verdict = Verdict()  # That was on our cut.
+            verdict = self._verdict_on_neuron(made.id)  # The stored one was on our cut.
         quantities = {name: GLOBAL_DESCRIPTORS[name] for name in _OF_SOMAS} | _MADE_UP
         return scene, _measures(quantities, values, stored if made.cut else {}), verdict
+
+    def _verdict_on_neuron(self, item: str) -> Verdict:
+        repairs = self._catalogue.records(REPAIRED_MESHES)
+        original = copies_among(repairs).get(item, "")
+        return Verdict.from_doubts([copy_doubt(original), repairs[item].outcome.values["doubt"]])
 
     def _spine(self, made: Decision, verdict: Verdict) -> tuple[Scene | None, list[Any], Verdict]:
         held, around = self._catalogue.holding("spine").held, self.surroundings(_dendrite_of(made))
@@ -162,11 +170,13 @@ class Views:
             return None, [], verdict
         scene = _scene_about(np.asarray(around.mesh.vertices), around.view, 1.1)
         self._add_surroundings(scene, around, np.ones(len(around.owners), bool), None)
-        words = self._catalogue.words("spine")
         searched = self._catalogue.records(FOUND_SPINES).get(made.id)
         values = dict(searched.outcome.values if searched else {})
-        values["spines"] = sum(words.get(item) != "strike" for item in around.ids)
-        if self._shapes.has_found_spines(made.id):
+        if not self._shapes.has_found_spines(made.id):
+            supplied = self._count(self._shapes.stored_spines(made.id))
+            values["spines"] = values.get("spines_found", supplied)  # Those that give the density.
+        else:
+            values["spines"] = self._count(around.ids)
             line = self._shapes.searched(made.id).centreline
             starts = np.flatnonzero(np.diff(line.branches)) + 1
             scene.add_line("centreline", np.insert(line.points, starts, np.nan, axis=0), VERMILION)
@@ -174,6 +184,10 @@ class Views:
                 values["density"] = values["spines"] / values["length"]
         quantities = {name: DENDRITE_MEASURES[name] for name in _OF_DENDRITES}
         return scene, _measures(quantities, values, {}), verdict
+
+    def _count(self, spines: Iterable[str]) -> int:
+        words = self._catalogue.words("spine")
+        return sum(words.get(item) != "strike" for item in spines)
 
     def _add_surroundings(
         self, scene: Scene, around: Surroundings, shown: Mask, but: str | None

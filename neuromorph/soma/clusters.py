@@ -56,7 +56,7 @@ def soma_stability(clustering: Clustering, parameters: SomaClusterParameters) ->
     scores = model.scaling.forward(clustering.cohort.values)
     labels = clustering.assignments()[0] - 1
     somas, count = np.arange(len(labels)), parameters.stability_resamples
-    return cluster_stability(scores, labels, model.k, somas, mixture, count).jaccard
+    return cluster_stability(scores, labels, model.k, somas, mixture, count)
 
 
 def _cluster(

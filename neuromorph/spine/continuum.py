@@ -78,7 +78,7 @@ def analyse_separation(
 
     some = searchable(len(scores))
     mixture = mixture_for(covariance, settings).set_params(n_components=k)
-    stability = cluster_stability(
+    jaccard = cluster_stability(
         scores[some], labels.codes[some], k, groups[some], mixture, settings.stability_resamples
     )
     return Separation(
@@ -88,7 +88,7 @@ def analyse_separation(
         np.bincount(labels.codes),
         membership_counts(labels.codes, probabilities, k),
         pairs,
-        stability.jaccard,
+        jaccard,
         places,
         memberships.T @ places,
         PCA(2, svd_solver="covariance_eigh").fit_transform(scores),

@@ -140,6 +140,19 @@ def test_edits_give_the_planted_measures_and_the_same_bytes_from_scratch(root, t
     assert results(fresh) == results(root)
 
 
+def test_the_page_shows_what_the_next_run_will_find(root, tmp_path):
+    shutil.copy(root / "data/raw/neurons/a.ply", root / "data/raw/neurons/a_again.ply")
+    (root / "data/raw/spines/cut/broken.ply").write_text("ply")
+    update(root)
+    nm.open_dataset(root).mesh("a").export(tmp_path / "mine.ply")
+    nm.decide(root, "a_again", cut=tmp_path / "mine.ply")
+    views = Views(Desk(Dataset(root)))
+    copy = views.of(("soma", "a_again"))
+    assert copy["status"] == "review" and "a copy of a," in copy["reason"]
+    shown = {row["name"]: row["value"] for row in views.of(("dendrite", "cut"))["measures"]}
+    assert shown["Spines"] == str(len(list(root.glob("data/raw/spines/cut/*.ply"))))
+
+
 def test_what_cannot_be_decided_is_refused_and_leaves_no_row(root, tmp_path):
     nm.open_dataset(root).mesh("b").apply_translation([30, 0, 0]).export(far := tmp_path / "f.ply")
     for item, options, cause in [

@@ -9,13 +9,15 @@ from neuromorph.dataset.manifest import BY_ITEM
 from neuromorph.dataset.stage import Inputs, Stage
 from neuromorph.dendrite.columns import DENDRITE_QUANTITIES, with_classes
 from neuromorph.errors import NotEnoughDataError
-from neuromorph.geometry.copies import copy_doubt, find_copies
+from neuromorph.geometry.copies import copy_doubt
 from neuromorph.io.descriptor_store import EXPORT, STORE, table_of, write_export, write_store
 from neuromorph.parameters import Parameters
+from neuromorph.pipeline.decisions import in_force
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
 from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
-from neuromorph.verdict import LAPSED, Outcome, Verdict, standing_of
+from neuromorph.pipeline.surface_files import copies_among
+from neuromorph.verdict import Outcome, Verdict, standing_of
 from neuromorph.workers.task import Task
 
 
@@ -26,9 +28,7 @@ def _plan(inputs: Inputs) -> Task:
     measured = inputs.manifest(SPINE_DESCRIPTORS).standings
     repairs = inputs.manifest(REPAIRED_SPINES).items
     decided = found.summary.decided
-    copies = find_copies(
-        {i: r.outcome.values["signature"] for i, r in found.items.items() if r.outputs}
-    )
+    copies = copies_among(found.items)
     rows = []
     for item, record in found.items.items():
         verdict, values = record.outcome.verdict, dict(record.outcome.values)
@@ -39,8 +39,8 @@ def _plan(inputs: Inputs) -> Task:
             values["spines"] = tally.get("spines", values["spines"])
             values["density"] = values["spines"] / values["length"]
             values = with_classes(values, tally.get("classes", {}))
-        if decided.get(item, LAPSED) != LAPSED:
-            values["decision"] = decided[item]
+        if word := in_force(decided, item):
+            values["decision"] = word
         if item in copies:
             verdict = Verdict.from_doubts([copy_doubt(copies[item]), verdict.reason])
         rows.append({"id": item, **vars(verdict), **values, "copy_of": copies.get(item, "")})

@@ -10,13 +10,14 @@ from typing import Any
 from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work, rows_of
 from neuromorph.errors import NeuromorphError
-from neuromorph.geometry.copies import copy_doubt, find_copies, signature_of
+from neuromorph.geometry.copies import copy_doubt, signature_of
 from neuromorph.io.numbers import on_one_line
 from neuromorph.io.tables import write_csv
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.decisions import Holding, given_to, soma_geometry
 from neuromorph.pipeline.soma.raw_meshes import RAW_MESHES
 from neuromorph.pipeline.soma.repaired_meshes import REPAIRED_MESHES
+from neuromorph.pipeline.surface_files import copies_among
 from neuromorph.quantity import DECISION_QUANTITIES
 from neuromorph.soma.evidence import CutEvidence
 from neuromorph.units import Scale
@@ -42,8 +43,7 @@ def decided_rows(records: Records, decisions: Holding) -> list[dict[str, Any]]:
 
 
 def _plan(inputs: Inputs) -> Plan:
-    repairs = inputs.upstream[REPAIRED_MESHES.name].items.items()
-    copies = find_copies({i: r.outcome.values["signature"] for i, r in repairs if r.outputs})
+    copies = copies_among(inputs.upstream[REPAIRED_MESHES.name].items)
     by_hand = {i: made.cut for i, made in decisions_on_somas(inputs, {}).held.items() if made.cut}
 
     def plan_neuron(item: str, record: Record) -> Work:

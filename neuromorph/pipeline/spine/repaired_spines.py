@@ -11,9 +11,7 @@ from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Records, Stage, Work
 from neuromorph.errors import NotEnoughDataError, some_of
 from neuromorph.geometry.copies import landmarks_of, signature_of
-from neuromorph.io.dendrites import by_dendrite
 from neuromorph.io.files import naming
-from neuromorph.io.listing import natural
 from neuromorph.parameters import Parameters, SpineRepairParameters
 from neuromorph.pipeline.decisions import (
     Holding,
@@ -21,6 +19,7 @@ from neuromorph.pipeline.decisions import (
     given_to,
     spine_geometry,
     spine_words,
+    tips_of,
 )
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES, searched_files
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES, DendriteInput, dendrite_input
@@ -58,8 +57,7 @@ def decisions_on_spines(inputs: Inputs, repairs: Records) -> tuple[Holding, Hold
 
 
 def _plan(inputs: Inputs) -> Plan:
-    held = decisions_on_spines(inputs, {})[0].held
-    tips = by_dendrite({item: made.tip for item, made in held.items() if made.tip})
+    tips = tips_of(decisions_on_spines(inputs, {})[0].held)
 
     def plan_dendrite(name: str, record: Record) -> Work:
         given = dendrite_input(inputs.dataset.raw, name, record.outcome.values)
@@ -103,8 +101,7 @@ def _repair_found(
     repairs = {n: isolated(n, repair_found, s, parameters.spine_repair) for n, s in spines.items()}
     meshes = {name: spine.mesh for name, spine in spines.items()}
     if tips:
-        in_order = {name: tips[name] for name in sorted(tips, key=natural)}
-        marked = repair_missed(read_searched(surface, cuts), in_order, parameters)
+        marked = repair_missed(read_searched(surface, cuts), tips, parameters)
         for name, added in marked.items():
             if isinstance(added, str):
                 repairs[name] = added

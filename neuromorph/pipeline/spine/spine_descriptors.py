@@ -19,7 +19,7 @@ from neuromorph.io.descriptor_store import (
 )
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
-from neuromorph.pipeline.decisions import spine_words
+from neuromorph.pipeline.decisions import bases_of, in_force, spine_words
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
 from neuromorph.pipeline.spine.repaired_spines import (
     REPAIRED_SPINES,
@@ -29,7 +29,7 @@ from neuromorph.pipeline.spine.repaired_spines import (
 )
 from neuromorph.pipeline.spine.tally import tally_spines
 from neuromorph.spine.columns import SPINE_QUANTITIES
-from neuromorph.verdict import LAPSED, Outcome, Verdict
+from neuromorph.verdict import Outcome, Verdict
 from neuromorph.workers.parts import isolated
 
 
@@ -37,7 +37,7 @@ def _plan(inputs: Inputs) -> Plan:
     repairs = inputs.upstream[REPAIRED_SPINES.name].items
     copies = by_dendrite(_copies(repairs))
     on_spines, on_dendrites = decisions_on_spines(inputs, repairs)
-    bases = by_dendrite({item: made.base for item, made in on_spines.held.items() if made.base})
+    bases = bases_of(on_spines.held)
 
     def plan_dendrite(name: str, record: Record) -> Work:
         index, meshes = stored_spines(inputs, name, record)
@@ -138,8 +138,7 @@ def _tabulate(
     rows = [{"id": item, "status": "failed", "reason": why} for item, why in failed.items()]
     table = joined(table_of(rows, SPINE_QUANTITIES), parts)
     for row, item in enumerate(table.ids):
-        if decided.get(item, LAPSED) != LAPSED:
-            table.text["decision"][row] = decided[item]
+        table.text["decision"][row] = in_force(decided, item)
         table.text["by_hand"][row] = ", ".join(edits.get(item, ()))
         if item in classes and table.text["shape_class"][row]:
             table.text["shape_class"][row] = classes[item]

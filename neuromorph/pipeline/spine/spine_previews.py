@@ -8,7 +8,7 @@ from neuromorph.dataset.manifest import Record
 from neuromorph.dataset.stage import Inputs, Plan, Stage, Work
 from neuromorph.io.dendrites import by_dendrite
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.decisions import spine_words
+from neuromorph.pipeline.decisions import bases_of, spine_words
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES, searched_files
 from neuromorph.pipeline.spine.repaired_spines import (
     REPAIRED_SPINES,
@@ -29,7 +29,7 @@ def _plan(inputs: Inputs) -> Plan:
     on_spines, on_dendrites = decisions_on_spines(inputs, repairs)
     words = by_dendrite(spine_words(on_spines, on_dendrites, repairs, measured))
     edited = by_dendrite(on_spines.held)
-    bases = by_dendrite({item: made.base for item, made in on_spines.held.items() if made.base})
+    bases = bases_of(on_spines.held)
 
     def plan_dendrite(name: str, record: Record) -> Work | None:
         index, meshes = stored_spines(inputs, name, repairs[name])

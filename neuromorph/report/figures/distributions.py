@@ -41,9 +41,8 @@ def shares_by_factor(found: "Associations", what: str) -> Figure:
         0.75 + len(own) * (0.1 + 0.15 * max(s.count("\n") + 1 for s in own)) for own in labels
     ]
     figure = Figure((7.0, max(sum(heights), 0.25 * tables[0].shape[1] + 0.6)), layout="constrained")
-    plots = figure.subplots(len(tests), squeeze=False, height_ratios=[h - 0.6 for h in heights])[
-        :, 0
-    ]
+    bars = [height - 0.6 for height in heights]
+    plots = figure.subplots(len(tests), squeeze=False, height_ratios=bars).flat
     for axes, test, table, own in zip(plots, tests, tables, labels, strict=True):
         shares = 100 * table.div(table.sum(axis=1), axis=0)
         starts = shares.cumsum(axis=1) - shares

@@ -2,7 +2,7 @@
 import { Viewer } from "./scene.js";
 
 const ROWS_AROUND = 12;
-const CLEARED = { decision: "", shape_class: "", base: null, tip: null, cut: "" };
+const CLEARED = JSON.parse(document.body.dataset.cleared);
 const STANDING = { accept: "accepted", exclude: "excluded", strike: "struck" };
 const PROMPTS = { base: "Click the new base on the spine. Esc cancels.", mark: "Click the tip of the missed spine. Esc cancels." };
 
