@@ -1,6 +1,19 @@
-"""``python -m neuromorph``."""
+"""``neuromorph`` and ``python -m neuromorph`` start here."""
 
-from neuromorph.cli.main import main
+import sys
+
+_INTERRUPTED = 130
+
+
+def start() -> None:
+    """Run the program. Ctrl-C ends it quietly, even while it is still being imported."""
+    try:
+        from neuromorph.cli.main import main
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -86,7 +86,7 @@ def test_ctrl_c_at_any_moment_is_quiet_and_loses_nothing(tmp_path):
     root = small_dataset(tmp_path / "set", "abcd")
     cut = ("soma", "cut", root / "data/raw/neurons", "-o", tmp_path / "out")
     for command in (cut, ("run", "-C", root)):
-        for delay in (0.15, 0.3, 0.5, 0.8, 1.2, 1.7, 2.3):
+        for delay in (0.07, 0.1, 0.15, 0.3, 0.5, 0.8, 1.2, 1.7, 2.3):
             process = start("neuromorph", *command, start_new_session=True)
             time.sleep(delay)
             os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
