@@ -1,5 +1,6 @@
 """The ``neuromorph`` program."""
 
+import atexit
 import errno
 import gc
 import io
@@ -49,6 +50,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # A path can hold bytes that are no text.
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # Manifests are many small objects that all last.
+    atexit.register(gc.freeze)  # Nor need they be gone through at the end.
     sys.unraisablehook = _pass_on_interrupts
     try:
         app(prog_name="neuromorph")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from neuromorph.geometry.vectors import cross, norms
 from neuromorph.units import Scale
 from neuromorph.verdict import A_COPY
 
@@ -18,7 +19,7 @@ _TOLERANCE = 2e-4  # µm. Above what four decimals, or single precision, do to a
 _DIRECTIONS = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7  # Oblique, so that a mirror shows.
 _CAP = 0.03  # µm
 _SAME_POINT = 0.07  # µm. What smoothing or meshing anew may move one by.
-_FACES_AT_ONCE = 1 << 16
+_FACES_AT_ONCE = 1 << 13  # They fit the cache.
 
 
 def signature_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
@@ -28,12 +29,13 @@ def signature_of(mesh: "Trimesh | HalfEdgeMesh", scale: Scale) -> str:
     """
     vertices, faces = np.asarray(mesh.vertices) * scale, np.asarray(mesh.faces)
     origin = vertices[faces[0, 0]]
+    turned = (vertices - origin) @ _DIRECTIONS
     sums = np.zeros(7)
     for start in range(0, len(faces), _FACES_AT_ONCE):
-        a, b, c = (vertices[faces[start : start + _FACES_AT_ONCE].T] - origin) @ _DIRECTIONS
-        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-        squares = (a * a + b * b + c * c + (a + b + c) ** 2) / 12
-        sums += [areas.sum(), *areas @ (a + b + c) / 3, *areas @ squares]
+        a, b, c = turned.take(faces[start : start + _FACES_AT_ONCE].T, axis=0)
+        areas, corners = norms(cross(b - a, c - a)), a + b + c
+        squares = (a * a + b * b + c * c + corners * corners) / 12
+        sums += [areas.sum(), *areas @ corners / 3, *areas @ squares]
     centre, squares = sums[1:4] / sums[0], sums[4:] / sums[0]
     spread = np.sqrt(np.maximum(squares - centre**2, 0))
     return " ".join(f"{value:.5f}" for value in (*centre + origin @ _DIRECTIONS, *spread))

@@ -54,13 +54,14 @@ def _divergence(positions: Floats, flux: Floats, shape: tuple[int, ...]) -> Floa
     """Divergence of the points' flux (3, n), spread trilinearly on a staggered grid."""
     strides = np.array([shape[1] * shape[2], shape[2], 1])
     divergence = np.zeros(np.prod(shape), np.float32)
+    field = np.empty_like(divergence)
     for axis in range(3):
         shifted = positions - 0.5 * np.eye(3)[axis][:, None]
         cells = shifted.astype(np.intp)
         upper = (shifted - cells).astype(np.float32)
         shares = np.array([1 - upper, upper])
         first, amounts = strides @ cells, flux[axis].astype(np.float32)
-        field = np.zeros_like(divergence)
+        field.fill(0)
         for i, j, k in product((0, 1), repeat=3):
             spread = amounts * shares[i, 0] * shares[j, 1] * shares[k, 2]
             np.add.at(field[strides @ (i, j, k) :], first, spread)

@@ -1,6 +1,7 @@
 """Ray casting, and evenly spread directions to cast in."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
@@ -8,8 +9,10 @@ from embreex.rtcore_scene import EmbreeScene
 from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Ints
-from neuromorph.geometry.halfedges import HalfEdgeMesh
 from neuromorph.geometry.vectors import perpendiculars, unit
+
+if TYPE_CHECKING:  # It imports numba, which somas do not need.
+    from neuromorph.geometry.halfedges import HalfEdgeMesh
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _RAYS_PER_BATCH = 200_000
@@ -27,7 +30,7 @@ class Hits:
 class RayCaster:
     """Finds where rays first meet a mesh, from either side of its faces."""
 
-    def __init__(self, mesh: Trimesh | HalfEdgeMesh) -> None:
+    def __init__(self, mesh: "Trimesh | HalfEdgeMesh") -> None:
         vertices = np.asarray(mesh.vertices)
         # Embree works in float32, which is too coarse far from the origin.
         self._origin = np.median(vertices[:: 1 + len(vertices) // 1000], axis=0)
@@ -48,15 +51,7 @@ class RayCaster:
 
     def lengths(self, origins: Floats, directions: Floats) -> Floats:
         """Ray lengths (n, k) from n origins, in k shared directions or (n, k, 3) of their own."""
-        fans = np.broadcast_to(directions, (len(origins), *directions.shape[-2:]))
-        rays = fans.shape[1]
-        lengths = np.empty((len(origins), rays), np.float32)
-        step = max(1, _RAYS_PER_BATCH // rays)
-        for first in range(0, len(origins), step):
-            batch = slice(first, first + step)
-            starts = np.repeat(_as_float32(origins[batch] - self._origin), rays, axis=0)
-            found = self._scene.run(starts, _as_float32(fans[batch]), query="DISTANCE")
-            lengths[batch] = found.reshape(-1, rays)
+        lengths = self._cast(origins, directions, "DISTANCE")
         lengths[lengths > 1e30] = np.inf
         return lengths
 
@@ -70,9 +65,25 @@ class RayCaster:
 
     def cone_lengths(self, points: Floats, axes: Floats, rays: int, degrees: float) -> Floats:
         """Lengths (n, rays) of rays leaving surface points within ``degrees`` of their axes."""
-        frames = np.stack([*perpendiculars(axes), axes], axis=1).astype(np.float32)
-        fan = spread_directions(rays, degrees).astype(np.float32)
-        return self.lengths(points + self.clearance * axes, fan @ frames)
+        fans = _turned_to(axes, spread_directions(rays, degrees))
+        return self.lengths(points + self.clearance * axes, fans)
+
+    def blocked(self, points: Floats, axes: Floats, fan: Floats) -> Ints:
+        """How many rays meet the mesh, of a ``fan`` about +Z turned to each point's axis."""
+        found = self._cast(points + self.clearance * axes, _turned_to(axes, fan), "OCCLUDED")
+        return np.count_nonzero(found >= 0, axis=1)
+
+    def _cast(self, origins: Floats, directions: Floats, query: str) -> Floats:
+        fans = np.broadcast_to(directions, (len(origins), *directions.shape[-2:]))
+        rays = fans.shape[1]
+        found = np.empty((len(origins), rays), np.float32)
+        step = max(1, _RAYS_PER_BATCH // rays)
+        for first in range(0, len(origins), step):
+            batch = slice(first, first + step)
+            starts = np.repeat(_as_float32(origins[batch] - self._origin), rays, axis=0)
+            answers = self._scene.run(starts, _as_float32(fans[batch]), query=query)
+            found[batch] = answers.reshape(-1, rays)
+        return found
 
 
 def spread_directions(count: int, degrees: float = 180.0) -> Floats:
@@ -81,6 +92,11 @@ def spread_directions(count: int, degrees: float = 180.0) -> Floats:
     z = 1 - (1 - np.cos(np.radians(degrees))) * (steps + 0.5) / count
     azimuths, radii = steps * _GOLDEN_ANGLE, np.sqrt(1 - z**2)
     return np.column_stack([radii * np.cos(azimuths), radii * np.sin(azimuths), z])
+
+
+def _turned_to(axes: Floats, fan: Floats) -> Floats:
+    frames = np.stack([*perpendiculars(axes), axes], axis=1).astype(np.float32)
+    return fan.astype(np.float32) @ frames
 
 
 def _as_float32(vectors: Floats) -> Floats:

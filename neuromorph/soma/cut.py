@@ -8,6 +8,7 @@ from trimesh import Trimesh
 
 from neuromorph.arrays import Floats, Mask
 from neuromorph.errors import NeuromorphError
+from neuromorph.geometry.measures import feret_diameter, signed_volume
 from neuromorph.geometry.rays import RayCaster
 from neuromorph.geometry.sampling import Faces, vertex_shares
 from neuromorph.geometry.star import DirectionSphere, direction_sphere
@@ -86,7 +87,7 @@ def _cut_around(
     radii, roughness = without_steps(sphere, stepped, parameters.max_roughness)
 
     vertices = radii[:, None] * sphere.directions
-    mesh = Trimesh(vertices, sphere.faces, process=False)
+    volume = signed_volume(vertices, sphere.faces)
     shares = vertex_shares(vertices, sphere.faces)
     patched = neuron.patched[neuron.mesh.faces[wall.faces]].all(axis=1)
     is_cap = stepped < wall_radii
@@ -97,10 +98,10 @@ def _cut_around(
     flat_share, groove_depth = flat_share_and_groove(
         vertices[outline], coarse.faces, ~is_cap[outline]
     )
-    hull = ConvexHull(vertices[: len(direction_sphere(_OUTLINE_SUBDIVISIONS - 1).directions)])
+    length = feret_diameter(vertices[: len(direction_sphere(_OUTLINE_SUBDIVISIONS - 1).directions)])
     evidence = CutEvidence(
-        volume=float(mesh.volume),
-        area=float(mesh.area),
+        volume=volume,
+        area=sphere.area(radii),
         removed_share=neuron.removed_share,
         basal_threshold=basal,
         apical_threshold=apical,
@@ -108,8 +109,8 @@ def _cut_around(
         patched_share=float(shares[patched].sum()),
         left_out_share=_share_outside(points[diameters > apical], sphere, radii, ball.radius),
         sensitivity=float(1 - np.sum(tighter**3) / np.sum(stepped**3)),
-        elongation=float(norms(hull.points[:, None] - hull.points).max() / (2 * ball.radius)),
-        convexity=float(mesh.volume / ConvexHull(vertices[outline]).volume),
+        elongation=length / (2 * ball.radius),
+        convexity=float(volume / ConvexHull(vertices[outline]).volume),
         soma_diameter=soma_diameter,
         somas_found=somas,
         flat_share=flat_share,
@@ -118,7 +119,7 @@ def _cut_around(
     )
     histogram = np.histogram(diameters, 30, (0, 1.5 * soma_diameter))[0] / len(diameters)
     return Soma(
-        Trimesh(mesh.vertices + ball.centre, sphere.faces.copy(), process=False),
+        Trimesh(vertices + ball.centre, sphere.faces.copy(), process=False),
         made_up,
         judge(evidence, parameters),
         evidence,

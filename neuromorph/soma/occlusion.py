@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from neuromorph.arrays import Floats, Mask
-from neuromorph.geometry.rays import RayCaster
+from neuromorph.arrays import Floats, Ints, Mask
+from neuromorph.geometry.rays import RayCaster, spread_directions
 from neuromorph.geometry.sampling import SurfacePoints
 from neuromorph.geometry.topology import groups_holding
 from neuromorph.parameters import RepairParameters
 
 _GLANCE_RAYS = 3
+_ROUNDS = 4
 # Rays nearer the surface than this graze it, and say more about its roughness than its shelter.
 _HEMISPHERE_DEGREES = 85.0
 
@@ -26,10 +27,17 @@ class Exposure:
 
 def ambient_occlusion(patches: SurfacePoints, caster: RayCaster, rays: int) -> Exposure:
     """The share of rays that hit the mesh, on whichever side of each patch is more open."""
-    front, back = _both_sides(patches, caster, _GLANCE_RAYS)
+    glance = spread_directions(_GLANCE_RAYS, _HEMISPHERE_DEGREES)
+    front, back = (
+        caster.blocked(patches.points, side * patches.normals, glance) / _GLANCE_RAYS
+        for side in (1, -1)
+    )
     # Most patches are plainly open on one side and shut on the other; only the rest need more rays.
     unclear = np.abs(front - back) < 1
-    front[unclear], back[unclear] = _both_sides(patches[unclear], caster, rays)
+    turned = (back < front)[unclear]
+    normals = np.where(turned[:, None], -1, 1) * patches.normals[unclear]
+    first, second = _both_sides(patches.points[unclear], normals, caster, rays)
+    front[unclear], back[unclear] = np.where(turned, [second, first], [first, second]) / rays
     return Exposure(np.minimum(front, back), back < front)
 
 
@@ -47,9 +55,12 @@ def hidden_patches(patches: SurfacePoints, occlusion: Floats, parameters: Repair
     return hidden
 
 
-def _both_sides(patches: SurfacePoints, caster: RayCaster, rays: int) -> tuple[Floats, Floats]:
-    front, back = (
-        np.isfinite(caster.cone_lengths(patches.points, normals, rays, _HEMISPHERE_DEGREES)).mean(1)
-        for normals in (patches.normals, -patches.normals)
-    )
+def _both_sides(points: Floats, normals: Floats, caster: RayCaster, rays: int) -> tuple[Ints, Ints]:
+    """The rays blocked in front, and behind. Those behind are counted only until they are more."""
+    fan = spread_directions(rays, _HEMISPHERE_DEGREES)
+    front = caster.blocked(points, normals, fan)
+    back = np.zeros_like(front)
+    for part in np.array_split(fan, _ROUNDS):
+        behind = back <= front
+        back[behind] += caster.blocked(points[behind], -normals[behind], part)
     return front, back

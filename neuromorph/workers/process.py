@@ -1,5 +1,6 @@
 """One worker process. A crash or a hang takes only its task, and the process is replaced."""
 
+import atexit
 import gc
 import logging
 import multiprocessing
@@ -148,4 +149,5 @@ def _set_up(pid: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(50_000)  # Imports make many objects that all last.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # Its notes on its font cache.
+    atexit.register(gc.freeze)  # Or the last collection goes through them all, as the parent waits.
     when_gone(pid, lambda: os._exit(1))
