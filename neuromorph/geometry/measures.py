@@ -9,6 +9,8 @@ from neuromorph.arrays import Floats, Ints
 from neuromorph.geometry.topology import close_holes
 from neuromorph.geometry.vectors import norms
 
+_CACHED_NUMBERS = 1 << 16  # As many as stay in the processor's cache.
+
 
 def signed_volume(vertices: Floats, faces: Ints) -> float:
     """Volume inside a closed surface; negative if it is wound inside out."""
@@ -59,7 +61,10 @@ def box_sides(points: Floats) -> list[float]:
 
 
 def _sides(points: Floats, turns: Floats) -> Floats:
-    return np.ptp(turns.reshape(-1, 3) @ points.T, axis=1).reshape(turns.shape[:-1])
+    axes, columns = turns.reshape(-1, 3), np.ascontiguousarray(points.T)
+    step = max(_CACHED_NUMBERS // len(points), 3)
+    spans = [np.ptp(axes[i : i + step] @ columns, axis=1) for i in range(0, len(axes), step)]
+    return np.concatenate(spans).reshape(turns.shape[:-1])
 
 
 def cone_volumes(corners: Floats) -> Floats:

@@ -17,6 +17,7 @@ _BELT_WIDTH = 0.08
 _BELTS_EACH_SIDE = 4  # Of the centre: each part then has over a quarter of the volume.
 _LIP = 0.04  # Of the soma's radius.
 _FACETS_TRIED = 100
+_PLANES_AT_ONCE = 64  # Their depths fit the cache.
 _BELT_DIRECTIONS = 500
 _BRIDGED_SHARE = 0.1  # Of a groove, which lumps and dendrites may fill.
 
@@ -31,19 +32,23 @@ def flat_share_and_groove(vertices: Floats, faces: Ints, measured: Mask) -> tupl
     ball = (vertices - centre) @ axes / np.sqrt(5 * variances)
     points = ball[measured]
     hull = ConvexHull(points, qhull_options="QJ")
-    # One row for each point and column for each facet, so single precision halves the time.
-    under_facets = np.column_stack([points, np.ones(len(points))]).astype(np.float32)
-    under_facets = under_facets @ -hull.equations.T.astype(np.float32)
-    flat = _flat_share(vertex_shares(ball, faces)[measured].astype(np.float32), under_facets)
-    return flat, _deepest_groove(points, under_facets.min(axis=1))
+    # Depths under the hull's planes are points @ planes, and single precision halves the time.
+    homogeneous = np.column_stack([points, np.ones(len(points))]).astype(np.float32)
+    planes = -hull.equations.astype(np.float32)
+    shares = vertex_shares(ball, faces)[measured].astype(np.float32)
+    depths, near_shares = np.full(len(points), np.inf, np.float32), []
+    for first in range(0, len(planes), _PLANES_AT_ONCE):
+        under = planes[first : first + _PLANES_AT_ONCE] @ homogeneous.T
+        depths = np.minimum(depths, under.min(axis=0))
+        near_shares.append((under < _LIP) @ shares)
+    fullest = np.argsort(-np.concatenate(near_shares), kind="stable")[:_FACETS_TRIED]
+    return _flat_share(shares, planes[fullest] @ homogeneous.T), _deepest_groove(points, depths)
 
 
 def _flat_share(shares: Floats, under_facets: Floats) -> float:
     """Noise, or the lip that smoothing leaves on an edge, holds the hull a little off a face."""
-    tops = np.arange(0, _LIP, _FLAT_WITHIN / 4, dtype=np.float32)
-    fullest = np.argsort(-shares @ (under_facets < _LIP), kind="stable")[:_FACETS_TRIED]
-    depths = under_facets[:, fullest] - tops[:, None, None]
-    return float((shares @ ((depths > -1e-6) & (depths < _FLAT_WITHIN))).max())
+    slabs = (under_facets - top for top in np.arange(0, _LIP, _FLAT_WITHIN / 4, dtype=np.float32))
+    return max(float((((d > -1e-6) & (d < _FLAT_WITHIN)) @ shares).max()) for d in slabs)
 
 
 def _deepest_groove(points: Floats, depths: Floats) -> float:
