@@ -20,7 +20,7 @@ from neuromorph.stats.terms import Term
 _MOST_POINTS = 400
 _MOST_MEASURES = 16
 _BINS = 4
-_LABEL_WIDTH = 12
+_LETTERS_AN_INCH = 12
 _PAGE_WIDTH = 9.2  # Inches.
 
 
@@ -31,13 +31,14 @@ def groups_figure(
     each = [
         (items, term, m) for items, term in shown for m in items.measures if m.name in comparisons
     ]
-    levels = max(len(term.levels) for _, term in shown)
-    lines = max(
-        (len(textwrap.wrap(name, _LABEL_WIDTH)) for _, t in shown for name in t.levels), default=1
-    )
-    width = max(2.3, 0.6 + 1.0 * levels)
+    labels = [_labels(term) for _, term in shown]
+    lines = [label.splitlines() for own in labels for label in own] or [[""]]
+    letters = max(_LETTERS_AN_INCH, *(len(line) for label in lines for line in label))
+    width = max(2.3, 0.6 + letters / _LETTERS_AN_INCH * max(map(len, labels)))
     across = max(round(_PAGE_WIDTH / width), 1)
-    figure, plots = panels(len(each[:_MOST_MEASURES]), width, 2.4 + 0.13 * lines, across)
+    figure, plots = panels(
+        len(each[:_MOST_MEASURES]), width, 2.4 + 0.13 * max(map(len, lines)), across
+    )
     for axes, (items, term, measure) in zip(plots, each, strict=False):
         _draw(axes, items, term, measure, comparisons[measure.name][0].replicate)
         axes.set_title(_headline(comparisons[measure.name]), fontsize=8)
@@ -86,15 +87,19 @@ def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str
             clip_on=False,
         )
     if term.levels:
-        axes.set_xticks(
-            range(len(term.levels)),
-            [textwrap.fill(name, _LABEL_WIDTH) for name in term.levels],
-            fontsize=8,
-        )
+        axes.set_xticks(range(len(term.levels)), _labels(term), fontsize=8)
         axes.set_xlim(-0.6, len(term.levels) - 0.4)
     if 0 <= measure.values.min() < measure.values.max() / 2:
         axes.set_ylim(bottom=0)
     axes.set_ylabel(heading(measure.name, measure.units))
+
+
+def _labels(term: Term) -> list[str]:
+    """The levels' names, in lines that are wide enough for their words if the page is."""
+    longest = max((len(word) for name in term.levels for word in name.split()), default=0)
+    room = int(_PAGE_WIDTH * _LETTERS_AN_INCH / max(len(term.levels), 1))
+    width = max(min(longest, room), _LETTERS_AN_INCH)
+    return [textwrap.fill(name, width) for name in term.levels]
 
 
 def _headline(rows: Sequence[Comparison]) -> str:
