@@ -39,7 +39,7 @@ def report_on(stages: tuple[Stage, ...]) -> Stage:
         name="report",
         group="report",
         description="One HTML page that opens offline: findings, pictures, decisions and methods.",
-        version=2,
+        version=3,
         plan=lambda inputs: _plan(inputs, stages),
         upstream=stages,
         parameters=tuple(name for name in Parameters.model_fields if name != "execution"),

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -118,10 +119,15 @@ def record_of(
     # An input stage with no meshes is skipped, but may still list a table.
     listings = {asset: m for asset, m in manifests.items() if "files" in m.summary.values}
     paths = {name: dataset.derived / f"{name}.csv" for name in _TABLES}
+    items = {asset: dict(manifest.standings) for asset, manifest in ran.items()}
+    dendrites = manifests["dendrite_descriptors"].summary
+    for item, copy in dendrites.flagged.items():  # The search sees each dendrite alone.
+        verdict = copy.after(dendrites.decided.get(item))
+        items["found_spines"][item] = replace(items["found_spines"][item], verdict=verdict)
     return RunRecord(
         parameters,
         values={asset: manifest.summary.values for asset, manifest in (ran | listings).items()},
-        items={asset: manifest.standings for asset, manifest in ran.items()},
+        items=items,
         tables={name: read_own_csv(path) for name, path in paths.items() if path.exists()},
         not_run=not_run,
         decisions=decisions,

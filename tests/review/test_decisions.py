@@ -140,10 +140,13 @@ def test_edits_give_the_planted_measures_and_the_same_bytes_from_scratch(root, t
     assert results(fresh) == results(root)
 
 
-def test_the_page_shows_what_the_next_run_will_find(root, tmp_path):
+def test_copies_and_failures_count_alike_on_the_page_and_in_the_report(root, tmp_path):
     shutil.copy(root / "data/raw/neurons/a.ply", root / "data/raw/neurons/a_again.ply")
+    shutil.copy(root / "data/raw/dendrites/d.ply", root / "data/raw/dendrites/d_again.ply")
     (root / "data/raw/spines/cut/broken.ply").write_text("ply")
     update(root)
+    report = (root / "data/derived/report/index.html").read_text("utf-8")
+    assert "Of 2 dendrites searched: 1 ok and 1 for review" in report
     nm.open_dataset(root).mesh("a").export(tmp_path / "mine.ply")
     nm.decide(root, "a_again", cut=tmp_path / "mine.ply")
     views = Views(Desk(Dataset(root)))
