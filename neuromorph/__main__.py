@@ -8,6 +8,9 @@ _INTERRUPTED = 130
 def start() -> None:
     """Run the program. Ctrl-C ends it quietly, even while it is still being imported."""
     try:
+        from neuromorph.cli.interrupts import never_lose_interrupts
+
+        never_lose_interrupts()
         from neuromorph.cli.main import main
 
         main()

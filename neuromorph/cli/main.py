@@ -4,9 +4,7 @@ import atexit
 import errno
 import gc
 import io
-import signal
 import sys
-import threading
 from typing import Annotated
 
 import typer
@@ -51,20 +49,11 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000)  # Manifests are many small objects that all last.
     atexit.register(gc.freeze)  # Nor need they be gone through at the end.
-    sys.unraisablehook = _pass_on_interrupts
     try:
         app(prog_name="neuromorph")
     except (NeuromorphError, OSError) as error:
         typer.echo(f"error: {_explained(error)}", err=True)
         sys.exit(2)
-
-
-def _pass_on_interrupts(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Ctrl-C that lands in a finaliser would be printed and then lost, so send it again."""
-    if issubclass(unraisable.exc_type, Exception):
-        sys.__unraisablehook__(unraisable)
-    else:
-        threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
 
 
 def _explained(error: Exception) -> str:

@@ -81,6 +81,24 @@ def test_a_read_only_install_with_no_writable_home(tmp_path):
     assert call("neuromorph", "run", "-C", root, env=env).stderr == ""
 
 
+def test_ctrl_c_outlasts_an_import_that_swallows_it(tmp_path):
+    greedy = "try:\n    signal.raise_signal(signal.SIGINT)\nexcept BaseException:\n    pass"
+    (tmp_path / "greedy.py").write_text(f"import signal\n{greedy}")
+    program = """
+import signal, time
+from neuromorph.cli.interrupts import never_lose_interrupts
+signal.signal(signal.SIGINT, signal.default_int_handler)
+never_lose_interrupts()
+try:
+    import greedy
+    for _ in range(500):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert call("python", "-c", program, cwd=tmp_path).stdout == "stopped\n"
+
+
 @pytest.mark.slow
 def test_ctrl_c_at_any_moment_is_quiet_and_loses_nothing(tmp_path):
     root = small_dataset(tmp_path / "set", "abcd")
