@@ -1,6 +1,7 @@
 """From a spine's mesh to its descriptors and its verdict."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,8 @@ from neuromorph.units import Scale, scale_of
 from neuromorph.verdict import Verdict
 
 _MIN_FACES = 40
+_AT_AN_END = 0.8  # Of its length from its own base. From either end, a spine is about as long.
+_BEHIND = "part of it lies behind its new base, and still counts in its volume, area and rings"
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,19 @@ def measure_spine(
 
 def describe_on_base(spine: RepairedSpine, base: ArrayLike | None, parameters: Parameters) -> Spine:
     """Measure a repaired spine from a base that a person has placed, or else from its own."""
-    if base is not None:
-        spine = with_base_at(spine, np.asarray(base, float), parameters.spine_repair)
-    return describe_spine(spine, parameters.spine_shape)
+    rules = parameters.spine_shape
+    if base is None:
+        return describe_spine(spine, rules)
+    moved = describe_spine(
+        with_base_at(spine, np.asarray(base, float), parameters.spine_repair), rules
+    )
+    with suppress(NeuromorphError):  # Its own base may have given no length.
+        before, now = (
+            float(s.descriptors["length"]) for s in (describe_spine(spine, rules), moved)
+        )
+        if now < _AT_AN_END * before:
+            return replace(moved, verdict=Verdict.from_doubts([moved.verdict.reason, _BEHIND]))
+    return moved
 
 
 def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:

@@ -11,6 +11,7 @@ import neuromorph as nm
 from neuromorph.geometry.topology import is_closed, keep_faces, weld_seams
 from neuromorph.spine.columns import PUBLISHED_COLUMNS
 from neuromorph.spine.dendrite import bases_on_dendrite
+from neuromorph.spine.measure import describe_on_base
 from neuromorph.synthetic.solids import Grid
 from tests.spine.raters import class_agreement
 
@@ -150,6 +151,15 @@ def test_doubtful_spines_say_why():
         ("tiny", nm.measure_spine(mesh, scale=0.1)),
     ):
         assert spine.verdict.status == "review" and reason in spine.verdict.reason
+
+
+def test_a_base_placed_half_way_up_is_flagged_and_one_at_an_end_is_not():
+    rod = trimesh.creation.capsule(1.5, 0.15, count=[16, 16]).subdivide_to_size(0.1)
+    repaired = nm.measure_spine(rod).repaired
+    end, middle = (
+        describe_on_base(repaired, p, nm.Parameters()) for p in ([0, 0, 0.9], [0.15, 0, 0])
+    )
+    assert "behind its new base" in middle.verdict.reason and "behind" not in end.verdict.reason
 
 
 def test_unusable_spines_fail():
