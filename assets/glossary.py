@@ -78,6 +78,7 @@ _MEANINGS = {
         "p": "p of the test that respects nesting",
         "replicates": "independent units at that level",
         "reference_replicates": "those at the reference level",
+        "contrast": "what is estimated, in words",
         "chi2": "the pooled χ² statistic",
         "df": "its degrees of freedom",
         "items": "somas or spines in the test",

@@ -77,10 +77,17 @@ def print_comparisons(path: Path) -> None:
             estimate, low, high, p = (
                 row[n] and float(row[n]) for n in ("estimate", "low", "high", "p_adjusted")
             )
-            levels = " against ".join(filter(None, [row["level"], row["reference"]]))
             interval = low and f"{low:.4g} to {high:.4g}"
             lines.append(
-                (row["measure"], levels, row["scale"], estimate, interval, p, row["verdict"])
+                (
+                    row["measure"],
+                    row["contrast"],
+                    row["scale"],
+                    estimate,
+                    interval,
+                    p,
+                    row["verdict"],
+                )
             )
         print_table((factor, "", "", "estimate", "interval", "p_adjusted", "verdict"), lines)
         echo()

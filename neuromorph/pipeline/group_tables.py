@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neuromorph.errors import NeuromorphError, NotEnoughDataError
+from neuromorph.errors import NeuromorphError, NotEnoughDataError, some_of
 from neuromorph.io.factors import DENDRITE_IDS, dendrites_of, filled, read_factors, read_typed
 from neuromorph.io.files import naming
 from neuromorph.io.tables import Table, read_table
@@ -60,6 +60,9 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
     quantities = flat_columns(quantities_of(kind, count_sections(values)))
     wanted = [column_key(name) for name in parameters.measures]
     names = [name for name in wanted if name != "density" or name in values]
+    if study["shared"] and (lacking := some_of(name for name in names if name not in values)):
+        names = [name for name in names if name in values]
+        notes.append(f"{kind}s have no measure {lacking}, which `groups` in params.yaml names")
     with naming(path):
         names = names if wanted else _plain_measures(values, kind, [*quantities], columns)
         measures = measures_of(values, names, quantities)
@@ -70,7 +73,11 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
     if study["densities"] and (not wanted or "density" in wanted):
         tables.append(_dendrites(study["densities"], by_dendrite, tables[0]))
     if not (tables := [items for items in tables if items.measures]):
-        raise NotEnoughDataError(f"{path.name} has no plain measure, such as volume. Name another")
+        raise NotEnoughDataError(
+            f"{kind}s have no values of {some_of(wanted)}"
+            if wanted
+            else f"{path.name} has no plain measure, such as volume. Name another"
+        )
     return tables, notes + [note for items in tables[:1] for note in _gaps(items)]
 
 

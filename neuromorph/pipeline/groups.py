@@ -20,7 +20,7 @@ FIGURES = range(1, 9)
 
 
 class Study(TypedDict):
-    """``densities`` is a table of dendrites."""
+    """``densities`` is a table of dendrites. A dataset's parameters are ``shared`` by all kinds."""
 
     kind: str
     table: Path
@@ -28,6 +28,7 @@ class Study(TypedDict):
     metadata: Path | None
     dendrite_metadata: Path | None
     densities: Path | None
+    shared: bool
 
 
 def groups_of(cohort: Cohort, dendrites: Stage | None = None) -> Stage:
@@ -48,6 +49,7 @@ def groups_of(cohort: Cohort, dendrites: Stage | None = None) -> Stage:
             metadata=metadata,
             dendrite_metadata=by_dendrite,
             densities=inputs.file(dendrites, STORE) if dendrites else None,
+            shared=not inputs.standalone,
         )
 
     tables = (
@@ -76,7 +78,7 @@ def _compare(out: Path, parameters: Parameters, **study: Unpack[Study]) -> Outco
     from neuromorph.stats.terms import find_terms
 
     tables, notes = read_study(study, parameters.groups)
-    found = compare_items(tables, parameters.groups, parameters.tests.alpha)
+    found = compare_items(tables, parameters.groups, parameters.tests.alpha, study["shared"])
     write_records(out / "comparisons.csv", Comparison, found.comparisons)
     for level in ("individual", "dendrite") if study["kind"] == "spine" else ("individual",):
         if rows := summarise_units(tables, level):

@@ -12,8 +12,7 @@ def by_contrast(rows: Iterable[Row]) -> dict[str, list[Row]]:
     """Under such names as "genotype, KO against WT"."""
     grouped = defaultdict(list)
     for row in rows:
-        against = f" against {row['reference']}" if row["reference"] else ""
-        grouped[f"{row['factor']}, {row['level']}{against}"].append(row)
+        grouped[f"{row['factor']}, {row['contrast']}"].append(row)
     return grouped
 
 

@@ -69,7 +69,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One measure at one level of a factor, against the reference level."""
+    """One measure at one level of a factor against the reference; or a slope or an interaction."""
 
     measure: str
     factor: str
@@ -92,6 +92,8 @@ class Comparison:
     replicates: int
     reference_replicates: int
     paired: bool
+    contrast: str
+    """What is estimated, in words."""
 
 
 @dataclass
@@ -103,9 +105,12 @@ class GroupComparisons:
 
 
 def compare_items(
-    tables: Sequence[Items], parameters: GroupParameters, alpha: float
+    tables: Sequence[Items], parameters: GroupParameters, alpha: float, shared: bool = False
 ) -> GroupComparisons:
-    """Each measure of each table against each factor, and against the interactions asked for."""
+    """Each measure of each table against each factor, and against the interactions asked for.
+
+    Parameters that are ``shared`` with items of another kind may name columns that these lack.
+    """
     found, known = GroupComparisons(), set[str]()
     for items in tables:
         terms, notes = find_terms(items.columns, parameters)
@@ -117,12 +122,14 @@ def compare_items(
         for model in models:
             found.comparisons += _compare(items, model, alpha)
     named = (*parameters.factors, *parameters.reference, *sum(parameters.interactions, ()))
-    if unknown := [name for name in named if column_key(name) not in known]:
-        raise NeuromorphError(
-            f"the metadata has no column {some_of(unknown)}. Use one of {some_of(sorted(known))}"
-        )
+    lacking = ""
+    if unknown := some_of(dict.fromkeys(n for n in named if column_key(n) not in known)):
+        lacking = f"the {tables[0].noun}s' metadata has no column {unknown}"
+        if not shared:
+            raise NeuromorphError(f"{lacking}. Use one of {some_of(sorted(known))}")
+        found.notes.append(f"{lacking}, which `groups` in params.yaml names")
     if not found.comparisons:
-        raise NotEnoughDataError("the metadata has no factor that takes two values")
+        raise NotEnoughDataError(lacking or "the metadata has no factor that takes two values")
     first_seen = list(dict.fromkeys(row.factor for row in found.comparisons))
     rows = sorted(found.comparisons, key=lambda row: first_seen.index(row.factor))
     found.comparisons = [
@@ -182,9 +189,10 @@ class _Layout:
         fit, values = self._fit(measure), measure.values[self._kept]
         is_ratio = measure.link != "plain"
         for contrast in self._contrasts:
-            sides = contrast.items, contrast.reference_items
+            groups, every = contrast.groups, np.any(contrast.groups, axis=0)
+            sides = groups if contrast.reference else (every, every)
             counts = [np.count_nonzero(np.bincount(self._units[side])) for side in sides]
-            if is_ratio and not all(values[side].any() for side in sides):
+            if is_ratio and any(group.any() and not values[group].any() for group in groups):
                 effect, obstacle = Effect(nan), "one group has only zeros"
             else:
                 effect, obstacle = self._effect(fit, contrast)
@@ -204,11 +212,12 @@ class _Layout:
                 verdict=f"not testable: {obstacle}" if obstacle else self._caveat,
                 df=effect.df,
                 units=measure.units,
-                items=int(np.count_nonzero(sides[0] | sides[1])),
+                items=int(np.count_nonzero(every)),
                 replicate=self._replicate,
                 replicates=int(counts[0]),
                 reference_replicates=int(counts[1]),
                 paired=self._paired,
+                contrast=contrast.in_words,
             )
 
     def _fit(self, measure: Measure) -> MixedFit:

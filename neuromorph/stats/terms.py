@@ -1,7 +1,7 @@
 """The columns of the metadata as terms of a linear model, and the contrasts to report."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -21,7 +21,8 @@ from neuromorph.stats.factors import (
 )
 
 _CONTROL = re.compile(
-    r"control|ctrl?|ctl|wt|wild[-_]?type|sham|veh(icle)?|saline|untreated|baseline|pre|\+/\+"
+    r"(?<![a-z])(control|ctrl?|ctl|wt|wild[-_ ]?type|sham|veh(icle)?|saline|untreated|baseline"
+    r"|\+/\+)(?![a-z])|^pre$"
 )
 
 
@@ -44,14 +45,16 @@ class Term:
 
 @dataclass(frozen=True)
 class Contrast:
-    """One row to report: its weights on the design's columns, and the items that it is of."""
+    """One row to report, and its ``weights`` on the design's columns."""
 
     factor: str
     level: str
     reference: str
+    """Empty unless two groups are compared."""
+    in_words: str
     weights: Floats
-    items: Mask
-    reference_items: Mask
+    groups: Sequence[Mask]
+    """The items of each group that it rests on: the level's first, if there is a reference."""
 
 
 def find_terms(
@@ -83,7 +86,7 @@ def _term(name: str, column: Column, reference: str | None) -> Term:
     factor = Factor.of(name, column)
     spelled = [letters_of(level) for level in factor.levels]
     if reference is None:
-        first = next((n for n, level in enumerate(spelled) if _CONTROL.fullmatch(level)), 0)
+        first = _control_among(factor.levels)
     elif (wanted := letters_of(reference).removesuffix(".0")) in spelled:
         first = spelled.index(wanted)
     else:
@@ -95,13 +98,20 @@ def _term(name: str, column: Column, reference: str | None) -> Term:
     return Term(name, places[factor.codes], [factor.levels[level] for level in order])
 
 
+def _control_among(levels: Sequence[str]) -> int:
+    """The first that is a word for a control; or the only one that has such a word; or 0."""
+    whole = (n for n, level in enumerate(levels) if _CONTROL.fullmatch(letters_of(level)))
+    partly = [n for n, level in enumerate(levels) if _CONTROL.search(level.casefold())]
+    return next(whole, partly[0] if len(partly) == 1 else 0)
+
+
 def main_effect(term: Term) -> tuple[Floats, list[Contrast]]:
     """The design, and each level against the reference or else the slope."""
     if not term.levels:
         spread, everything = term.values.std() or 1.0, np.ones(len(term.values), bool)
         design = np.column_stack([everything, (term.values - term.values.mean()) / spread])
         weights = np.array([0, 1 / spread])
-        slope = Contrast(term.name, "per unit", "", weights, everything, everything)
+        slope = Contrast(term.name, "per unit", "", "per unit", weights, [everything])
         return design, [slope] if np.ptp(term.values) else []
     present = term.present
     members, each = term.values == np.array(present)[:, None], np.eye(len(present))
@@ -110,9 +120,9 @@ def main_effect(term: Term) -> tuple[Floats, list[Contrast]]:
             term.name,
             term.levels[level],
             term.levels[present[0]],
+            f"{term.levels[level]} against {term.levels[present[0]]}",
             each[place] - each[0],
-            members[place],
-            members[0],
+            [members[place], members[0]],
         )
         for place, level in enumerate(present[1:], 1)
     ]
@@ -129,10 +139,10 @@ def interaction(first: Term, second: Term) -> tuple[Floats, list[Contrast]]:
         Contrast(
             f"{first.name}:{second.name}",
             f"{effect.level}:{change.level}",
-            f"{effect.reference}:{change.reference}",
+            "",
+            f"the change in the effect of {first.name} ({effect.in_words}) {_along(change)}",
             np.kron(effect.weights, change.weights),
-            effect.items & change.items,
-            effect.reference_items & change.reference_items,
+            [one & other for one, other in product(effect.groups, change.groups)],
         )
         for effect, change in product(effects, changes)
     ]
@@ -145,9 +155,15 @@ def interaction(first: Term, second: Term) -> tuple[Floats, list[Contrast]]:
                 f"{first.name} where {second.name} is {second.levels[level]}",
                 effect.level,
                 effect.reference,
+                effect.in_words,
                 np.kron(effect.weights, np.eye(right.shape[1])[place]),
-                effect.items & there,
-                effect.reference_items & there,
+                [group & there for group in effect.groups],
             )
         )
     return design, contrasts
+
+
+def _along(change: Contrast) -> str:
+    if change.reference:
+        return f"as {change.factor} goes from {change.reference} to {change.level}"
+    return f"per unit of {change.factor}"

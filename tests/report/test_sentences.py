@@ -45,6 +45,25 @@ def test_the_report_on_the_published_somas_claims_only_what_ran(data, tmp_path):
     assert "one cluster" in findings["Clusters"] and "not compared" in findings["Not done"]
 
 
+def test_groups_that_are_named_for_spines_leave_the_somas_compared(tmp_path):
+    groups = {"interactions": [("genotype", "sex")], "measures": ["volume", "length"]}
+    nm.init_dataset(tmp_path, nm.Parameters(groups=groups), versioned=False)
+    table = pd.DataFrame(
+        {
+            "id": list("abcdef"),
+            "volume": [100, 110, 90, 200, 220, 180],
+            "animal": list("uvwxyz"),
+            "genotype": 3 * ["WT"] + 3 * ["KO"],
+        }
+    )
+    table[["id", "volume"]].to_csv(tmp_path / "data/raw/soma_descriptors.csv", index=False)
+    table.drop(columns="volume").to_csv(tmp_path / "data/raw/neurons.csv", index=False)
+    update(tmp_path)
+    assert "They differ in volume ×2 (95% interval" in told(tmp_path)[0]["Groups"]
+    notes = " ".join(nm.dataset_status(tmp_path).notes)
+    assert "no column sex" in notes and "no measure length" in notes
+
+
 @pytest.mark.parametrize(
     ("numbers", "scale", "text"),
     [

@@ -91,9 +91,31 @@ def test_levels_slopes_interactions_and_free_text():
     }
     assert all(found.low[key] < ratio < found.high[key] for key, ratio in planted.items())
     assert found.high["genotype:sex", "ko:m"] < 3 and found.high["depth", "per unit"] < 1.011
+    crossed = found.loc["genotype:sex", "ko:m"]
+    assert (crossed.reference, crossed.replicates, crossed["items"]) == ("", 16, len(table))
+    assert crossed.contrast == (
+        "the change in the effect of genotype (ko against wt) as sex goes from f to m"
+    )
     assert list(found.reference["dose"]) == ["none"] * 2 and "comment" not in found.index
     with pytest.raises(nm.NeuromorphError, match="no column diet"):
         compared(table, factors=["diet"])
+
+
+def test_an_interaction_has_no_ratio_if_any_of_its_four_groups_is_all_zero():
+    table = study(4, (4, 4), size=1)
+    table["sex"] = np.where(table.individual.str[1:].astype(int) % 2, "f", "m")
+    table.length *= (table.genotype != "ko") | (table.sex != "f")
+    found = compared(table, interactions=[("genotype", "sex")]).set_index("factor")
+    assert found.verdict["genotype:sex"] == "not testable: one group has only zeros"
+
+
+@pytest.mark.parametrize(
+    ("control", "other"),
+    [("wild-type littermate", "Shank3 knock-out"), ("WT", "APP x WT"), ("naive", "pre-treated")],
+)
+def test_the_default_reference_is_the_control(control, other):
+    table = study(1, (3, 3), size=1).replace({"genotype": {"wt": control, "ko": other}})
+    assert list(compared(table).reference) == [control]
 
 
 def test_spine_groups(run, tmp_path):
