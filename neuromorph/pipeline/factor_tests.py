@@ -22,7 +22,7 @@ def write_factor_tests(
     columns: "Mapping[str, Column]",
     parameters: StatisticsParameters,
 ) -> Outcome:
-    """Write the ``TEST_FILES``. The values are each factor's p."""
+    """Write the ``TEST_FILES``. The values are each factor's corrected p."""
     from neuromorph.report.figures.distributions import shares_by_factor
     from neuromorph.report.figures.style import save_figure
     from neuromorph.stats.association import ClusterTest, FactorTest
@@ -34,5 +34,5 @@ def write_factor_tests(
     write_csv(out / "counts.csv", found.counts, ("factor", "level", "cluster", "count"))
     if found.counts:
         save_figure(shares_by_factor(found, what), out / "shares")
-    tested = (test for test in found.factors if isfinite(test.p_nested))
-    return Outcome(values={f"p_{test.factor}": test.p_nested for test in tested}, notes=found.notes)
+    tested = {f"p_{t.factor}": t.p_adjusted for t in found.factors if isfinite(t.p_adjusted)}
+    return Outcome(values=tested, notes=found.notes)

@@ -25,7 +25,7 @@ def simulation_of(kind: str, clusters: Stage) -> Stage:
         name=f"simulated_{kind}s",
         group=clusters.group,
         description=f"New {kind}s drawn from each cluster, closed and free of self-intersection.",
-        version=3,
+        version=4,
         plan=plan,
         upstream=(clusters,),
         parameters=("simulation",),
@@ -69,7 +69,9 @@ def _draw_each_cluster(out: Path, parameters: Parameters, *, model: Path) -> Out
             else:
                 yield from ((f"cluster_{cluster}_{n:04d}", s) for n, s in enumerate(shapes, 1))
         if len(refusals) == fitted.k:
-            raise NotEnoughDataError(refusals[1].replace("cluster 1 is not", "no cluster is", 1))
+            raise NotEnoughDataError(
+                "no cluster can be. In the first, " + refusals[1].partition(": ")[2]
+            )
 
     values = _write(out, named()).values
     return Outcome(

@@ -14,14 +14,17 @@ from neuromorph.verdict import STANDINGS, Outcome, Status
 _KINDS = ("spine", "soma")
 _MOST_CONTRASTS = 12
 _SEPARATION = {
-    "continuum": "They are regions of one continuum, not separate types: no gap divides them.",
+    "continuum": (
+        "No gap was found between them, so they may be regions of one continuum. "
+        "Do not report them as separate types."
+    ),
     "separate": "They are separate: there is a gap between every two of them.",
     "mixed": "Only some are separate: they form {modes} groups with gaps between them.",
     "undetermined": "Whether they are separate cannot be told: some have too few spines to test.",
 }
 _BRIDGED = (
-    "They are regions of one continuum, not separate types: some pairs have a gap between them, "
-    "but other clusters bridge it."
+    "Some pairs have a gap between them, but other clusters bridge it, so they may be regions of "
+    "one continuum. Do not report them as separate types."
 )
 _STANDINGS = {"review": "for review", "struck": "struck out"}
 _ANALYSES = {
@@ -93,7 +96,8 @@ def _on_contrast(rows: Sequence[Row], fullest: Row, coverage: str) -> Iterator[s
     tested = [row for row in rows if row["p_adjusted"] is not None]
     differing = [row for row in tested if is_significant(row)]
     others = [row for row in tested if not is_significant(row)]
-    yield from (f"They differ in {told(row)}." for row in differing)
+    claim = "They differ in" if fullest["reference"] else "It is significant for"
+    yield from (f"{claim} {told(row)}." for row in differing)
     if others:
         yield f"No difference was shown in {listed(plain_name(row['measure']) for row in others)}."
     if others and not differing:

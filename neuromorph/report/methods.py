@@ -168,8 +168,9 @@ def _spine_measures(record: RunRecord) -> Iterator[str]:
             "neck's that of the smallest on the way to it."
         )
         if blurred := sum(made["blurred"] for made in record.made("spine_descriptors")):
+            struck = ", counting any that were struck out" if "spines_struck" in values else ""
             yield (
-                f"Blur had drawn out {blurred:,} of the shapes that were measured. Their lengths "
+                f"Blur had drawn out {blurred:,} of the shapes{struck}. Their lengths "
                 "and diameters were corrected for it; volumes, areas and ring descriptors were not."
             )
         changed = _by_hand(record, "class")
@@ -206,6 +207,8 @@ def _groups(record: RunRecord, kind: str) -> Iterator[str]:
         yield "Sizes are compared as ratios of geometric means, or of plain means if one can be 0."
     if any(row["measure"] == "density" for row in rows):
         yield "Densities are compared as ratios of counts over lengths."
+    if any(":" in row["factor"] and not row["reference"] for row in rows):
+        yield "An interaction is a ratio of two such ratios, or a difference of two differences."
     if not tested:
         yield "The design allowed no test."
         return

@@ -94,7 +94,7 @@ def find_factors(
             is_far = np.asarray(column, float) > parameters.max_distance
         reasons = {
             f"lie past max_distance, {parameters.max_distance or 0:g} µm": is_far,
-            "have no value in range": (factor.codes < 0) & ~is_far,
+            f"have no value{' in range' if numeric else ''}": (factor.codes < 0) & ~is_far,
         }
         for why, left_out in reasons.items():
             if count := np.count_nonzero(left_out):

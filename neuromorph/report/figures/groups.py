@@ -3,10 +3,12 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from string import ascii_lowercase
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from neuromorph.report.effects import effect_of
 from neuromorph.report.figures.style import panels
@@ -39,7 +41,11 @@ def groups_figure(
     figure, plots = panels(
         len(each[:_MOST_MEASURES]), width, 2.4 + 0.13 * max(map(len, lines)), across
     )
-    for axes, (items, term, measure) in zip(plots, each, strict=False):
+    figure.set_layout_engine("constrained", hspace=0.08)
+    for letter, axes, (items, term, measure) in zip(ascii_lowercase, plots, each, strict=False):
+        axes.annotate(
+            letter, (0, 1), (-38, 12), "axes fraction", "offset points", weight="bold", size=11
+        )
         _draw(axes, items, term, measure, comparisons[measure.name][0].replicate)
         axes.set_title(_headline(comparisons[measure.name]), fontsize=8)
     items, term, measure = each[0]
@@ -91,6 +97,8 @@ def _draw(axes: Axes, items: Items, term: Term, measure: Measure, replicate: str
         axes.set_xlim(-0.6, len(term.levels) - 0.4)
     if 0 <= measure.values.min() < measure.values.max() / 2:
         axes.set_ylim(bottom=0)
+    if measure.is_share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_ylabel(heading(measure.name, measure.units))
 
 

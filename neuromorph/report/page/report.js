@@ -14,7 +14,12 @@ search.oninput = () => {
   const wanted = search.value.trim().toLowerCase();
   for (const [node, text] of findable) node.hidden = !text.includes(wanted);
   const found = findable.filter(([node]) => !node.hidden).length;
-  document.getElementById("found").textContent = !wanted ? "" : found ? `${found} found. Enter goes to the first.` : "None found.";
+  // A spine that is not flagged has no card, but is in its dendrite's picture.
+  const names = found ? [] : [...document.querySelectorAll(".dendrites b")];
+  const dendrite = names.find((name) => wanted.startsWith(`${name.textContent.toLowerCase()}/`));
+  if (dendrite) dendrite.parentElement.hidden = false;
+  const told = found ? `${found} found. Enter goes to the first.` : dendrite ? "It has no card. Enter goes to its dendrite." : "None found.";
+  document.getElementById("found").textContent = wanted && told;
 };
 search.onchange = () => {
   if (search.value.trim()) document.querySelector(".card:not([hidden]), [data-find]:not([hidden])")?.scrollIntoView({ block: "center" });
@@ -27,3 +32,4 @@ document.addEventListener("click", (event) => {
     search.oninput();
   }
 });
+addEventListener("beforeprint", () => { document.querySelector("details").open = true; });
