@@ -7,7 +7,7 @@ import dagster as dg
 
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.errors import some_of
-from neuromorph.verdict import LAPSED, STANDING_AFTER, STANDINGS, WORST_FIRST, Verdict
+from neuromorph.verdict import STANDING_AFTER, STANDINGS, WORST_FIRST, Verdict
 
 from .display import table_metadata
 
@@ -23,9 +23,11 @@ def check_verdicts(asset: str, manifest: Manifest) -> dict[str, Any]:
     metadata: dict[str, Any] = {s: some_of(named, 50) or "none" for s, named in ids.items()}
     if flagged:
         metadata["reasons"] = verdict_table(flagged)
-    for word, standing in {**STANDING_AFTER, LAPSED: LAPSED}.items():
+    for word, standing in STANDING_AFTER.items():
         if named := [item for item, said in manifest.summary.decided.items() if said == word]:
             metadata[standing] = some_of(named, 50)
+    if manifest.summary.lapsed:
+        metadata["lapsed"] = some_of(manifest.summary.lapsed, 50)
     skipped = manifest.summary.skipped
     counts = f"{len(ids['failed']):,} failed, and {len(ids['review']):,} for review."
     return {

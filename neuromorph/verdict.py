@@ -15,10 +15,8 @@ STANDING_AFTER: Mapping[str, Status] = {
     "strike": "struck",
 }
 STANDINGS: tuple[Status, ...] = ("failed", "review", "struck", "excluded", "accepted", "ok")
-LAPSED = "lapsed"
-"""In place of a decision that was made on another surface."""
 A_COPY = "it is a copy of"
-DENDRITE_IN_DOUBT = "its dendrite is for review"
+DENDRITE_IN_DOUBT = "its dendrite was flagged"
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,9 @@ class Outcome:
     skipped: str = ""
     """Why there was nothing to compute."""
     decided: Mapping[str, str] = field(default_factory=dict)
-    """Of a cohort: the decision on each item or part that has one, or ``LAPSED``."""
+    """Of a cohort: the decision on each item or part that has one in force."""
+    lapsed: Sequence[str] = ()
+    """Of a cohort: the items or parts whose own decisions were made on another surface."""
 
     def overall(self, parts: str) -> Verdict:
         """The worst of its own verdict and those on its ``parts``, such as "spines"."""

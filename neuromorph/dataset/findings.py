@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.errors import some_of
-from neuromorph.verdict import LAPSED, counted
+from neuromorph.verdict import counted
 
 
 @dataclass
@@ -34,16 +34,15 @@ def gather_findings(manifests: Mapping[str, Manifest]) -> Findings:
             else:
                 findings.review[item] = verdict.reason
         decided |= manifest.summary.decided
+        findings.lapsed += manifest.summary.lapsed
         if manifest.summary.skipped:
             findings.skipped[asset] = manifest.summary.skipped
         outcomes = [manifest.summary, *(record.outcome for record in manifest.items.values())]
         findings.notes += [note for outcome in outcomes for note in outcome.notes]
     findings.review = {i: why for i, why in findings.review.items() if i not in findings.failed}
-    for item, word in decided.items():
-        if word == LAPSED:
-            findings.lapsed.append(item)
-        elif item not in findings.failed and item not in findings.review:
-            findings.decisions[item] = word
+    is_open = {*findings.failed, *findings.review}
+    findings.decisions = {item: word for item, word in decided.items() if item not in is_open}
+    findings.lapsed = list(dict.fromkeys(findings.lapsed))
     if findings.lapsed:
         findings.notes.append(
             f"the decision on {some_of(findings.lapsed, 3)} has lapsed, and has no effect. "

@@ -60,6 +60,7 @@ class Record:
             stored.get("notes", ()),
             stored.get("skipped", ""),
             stored.get("decided", {}),
+            stored.get("lapsed", ()),
         )
         fingerprint = stored["fingerprint"] and Fingerprint(**stored["fingerprint"])
         return cls(fingerprint, outcome, dict(stored["outputs"]))
@@ -80,6 +81,7 @@ def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
         "notes": list(outcome.notes),
         "skipped": outcome.skipped,
         "decided": dict(outcome.decided),
+        "lapsed": list(outcome.lapsed),
     }
     return {name: part for name, part in parts.items() if part}
 

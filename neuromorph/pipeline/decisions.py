@@ -19,7 +19,7 @@ from neuromorph.io.files import stamp_of
 from neuromorph.io.listing import natural
 from neuromorph.io.metadata import typed_decisions
 from neuromorph.io.tables import read_headings, read_table
-from neuromorph.verdict import DENDRITE_IN_DOUBT, LAPSED
+from neuromorph.verdict import DENDRITE_IN_DOUBT
 
 Given = Mapping[str, Decision]
 Geometry = Callable[[Decision], str]
@@ -52,8 +52,7 @@ class Holding:
     @property
     def words(self) -> dict[str, str]:
         """As an outcome's ``decided`` has them."""
-        decided = {item: made.decision for item, made in self.held.items() if made.decision}
-        return decided | dict.fromkeys(self.lapsed, LAPSED)
+        return {item: made.decision for item, made in self.held.items() if made.decision}
 
     def notes(self, kind: Kind) -> list[str]:
         """A note on the decisions that are for no item."""
@@ -74,11 +73,6 @@ def tips_of(held: Given) -> dict[str, dict[str, Point]]:
     """By dendrite and spine, the marks on missed spines, in the order in which they are cut."""
     marked = sorted((item for item, made in held.items() if made.tip), key=natural)
     return by_dendrite({item: held[item].tip for item in marked})
-
-
-def in_force(decided: Mapping[str, str], item: str) -> str:
-    """An item's word in an outcome's ``decided``, unless it has lapsed."""
-    return "" if (word := decided.get(item, "")) == LAPSED else word
 
 
 def given_decisions(dataset: Dataset, kind: Kind, metadata: Path | None) -> Given:
@@ -144,8 +138,7 @@ def spine_words(
             inherited |= dict.fromkeys([*flagged, *(f"{dendrite}/{n}" for n in names)], "exclude")
         elif made.decision == "accept":
             inherited |= {i: "accept" for i, v in flagged.items() if v.reason == DENDRITE_IN_DOUBT}
-    own = {i: word for i, word in spines.words.items() if word != LAPSED or i not in inherited}
-    return dendrites.words | inherited | own
+    return dendrites.words | inherited | spines.words
 
 
 def _signature(records: Records, item: str) -> str:

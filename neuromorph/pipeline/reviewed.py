@@ -65,10 +65,13 @@ class Reviewed:
         geometry = spine_geometry if made.kind == "spine" else dendrite_geometry
         return geometry(self.records(FOUND_SPINES), self.records(REPAIRED_SPINES))(made)
 
+    def decision_stamps(self) -> list[tuple[int, ...]]:
+        """They change whenever a decision does."""
+        return list(map(stamp_of, [self.dataset.decisions, *map(self._metadata, KINDS)]))
+
     def holding(self, kind: Kind) -> Holding:
         """Which decisions hold."""
-        stamps = list(map(stamp_of, [self.dataset.decisions, *map(self._metadata, KINDS)]))
-        if stamps != self._stamps:
+        if (stamps := self.decision_stamps()) != self._stamps:
             self._stamps = stamps
             self._sorted.clear()
         if kind not in self._sorted:
@@ -86,11 +89,13 @@ class Reviewed:
         """Those that record decisions, with today's."""
         found = {}
         for kind, stages in _DECIDED_IN.items():
-            decided = self.words(kind)
+            decided, lapsed = self.words(kind), self.holding(kind).lapsed
+            if kind == "spine":
+                lapsed = self.holding("dendrite").lapsed + lapsed
             for stage in stages:
                 manifest = self.stored(stage.name)
                 if manifest.cohort and not manifest.summary.skipped:
-                    outcome = replace(manifest.summary, decided=decided)
+                    outcome = replace(manifest.summary, decided=decided, lapsed=lapsed)
                     manifest = replace(manifest, cohort=replace(manifest.cohort, outcome=outcome))
                 found[stage.name] = manifest
         return found

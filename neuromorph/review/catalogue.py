@@ -53,6 +53,10 @@ class Catalogue(Reviewed):
         """Whether no run has changed the results since."""
         return self._written == self._manifest_stamps()
 
+    def stamp(self) -> str:
+        """It changes with each decision and each run."""
+        return str([self._manifest_stamps(), self.decision_stamps()])
+
     @cached_property
     def verdicts(self) -> dict[Key, Verdict]:
         """Of every item, before any decision."""

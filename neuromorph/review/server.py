@@ -124,6 +124,9 @@ class _Site:
         ]
         return {"waiting": waiting, "unseen": catalogue.unseen()}
 
+    async def stamp(self, _: Request) -> Any:
+        return self._views.desk.catalogue.stamp()
+
     async def search(self, request: Request) -> Any:
         found = self.views.desk.catalogue.search(request.query_params.get("text", ""))
         return [{"kind": kind, "id": item} for kind, item in found]
@@ -176,7 +179,7 @@ def review_app(dataset: Dataset, who: str | None = None) -> Starlette:
         Route("/", site.page),
         Route("/plotly.js", plotly),
         Mount("/page", StaticFiles(packages=[("neuromorph.review", "page")])),
-        *(site.route(handler, "GET") for handler in (site.queue, site.search, site.item)),
+        *(site.route(h, "GET") for h in (site.queue, site.stamp, site.search, site.item)),
         *(site.route(h, "POST") for h in (site.spine_at, site.decide, site.mark, site.cut)),
     ]
     # Any other name for this address is a stranger's page, by DNS rebinding.

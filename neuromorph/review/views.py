@@ -35,7 +35,7 @@ from neuromorph.soma.columns import GLOBAL_DESCRIPTORS
 from neuromorph.soma.descriptors import global_descriptors
 from neuromorph.spine.columns import MEASURES
 from neuromorph.spine.measure import Spine
-from neuromorph.verdict import LAPSED, Verdict
+from neuromorph.verdict import Verdict
 
 _MADE_UP = {"made_up_share": MEASURES["made_up_share"]}
 _OF_SOMAS = ("volume", "area", "feret_diameter", "min_diameter", "sphericity")
@@ -77,7 +77,8 @@ class Views:
         geometry = self._catalogue.geometry_of(made)
         scene: Scene | None = None
         measures: list[dict[str, str]] = []
-        lapsed = self._catalogue.given(kind)[item] if words.get(item) == LAPSED else None
+        has_lapsed = item in self._catalogue.holding(kind).lapsed
+        lapsed = self._catalogue.given(kind)[item] if has_lapsed else None
         if lapsed and lapsed.tip:  # The spine went with its mark.
             scene = self._dendrite(Decision(_dendrite_of(made), "dendrite"), verdict)[0]
             if scene:
@@ -232,7 +233,7 @@ def _scene_about(points: Floats, view: Floats, margin: float) -> Scene:
 
 def _add_item(scene: Scene, mesh: Trimesh, made_up: Mask, opacity: float) -> None:
     scene.add_surface("measured", mesh, ~made_up, ORANGE, opacity, "item")
-    scene.add_surface("made up", mesh, made_up, BLUE, opacity, "item")
+    scene.add_surface("lid or made up", mesh, made_up, BLUE, opacity, "item")
 
 
 def _add_spine(scene: Scene, spine: Spine) -> None:

@@ -95,6 +95,7 @@ def test_a_spine_that_takes_an_accepted_id_is_flagged_again(root):
 def test_a_lapsed_mark_is_back_in_the_queue_and_can_be_renewed(root):
     added = nm.mark_spine(root, "d", STUB.tip)
     nm.decide(root, "d", "exclude")
+    nm.decide(root, "d/spine_0", "accept")
     file = root / "data/raw/dendrites/d.ply"
     nm.read_mesh(file).apply_translation([0.02, 0, 0]).export(file)
     update(root)
@@ -102,10 +103,13 @@ def test_a_lapsed_mark_is_back_in_the_queue_and_can_be_renewed(root):
     assert [each for each, _, lapsed in desk.catalogue.queue() if lapsed] == [
         ("dendrite", "d"),
         key,
+        ("spine", "d/spine_0"),
     ]
     assert nm.open_dataset(root).dendrites.spines.sel(id="d") == 4
     desk.decide(key, {"tip": Views(desk).of(key)["lapsed"]["tip"]})
     nm.decide(root, "d", "exclude")
+    assert nm.dataset_status(root).lapsed == ["d/spine_0"]  # Though it follows its dendrite.
+    assert Views(desk).of(("spine", "d/spine_0"))["lapsed"]["decision"] == "accept"
     nm.decide(root, "d/spine_0", "accept")
     update(root)
     dendrite = nm.open_dataset(root).dendrites.sel(id="d")

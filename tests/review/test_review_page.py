@@ -92,6 +92,8 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
         second.press("s")
         first.press("u")
         assert "so that stands" in page.inner_text("#message")
+        page.wait_for_selector("#status.struck")  # With no key pressed here.
+        first.wait()
 
         assert first.find("d/spine_1") == "d/spine_1"
         first.press("s")

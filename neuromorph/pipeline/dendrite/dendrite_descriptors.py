@@ -12,7 +12,6 @@ from neuromorph.errors import NotEnoughDataError
 from neuromorph.geometry.copies import copy_doubt
 from neuromorph.io.descriptor_store import EXPORT, STORE, table_of, write_export, write_store
 from neuromorph.parameters import Parameters
-from neuromorph.pipeline.decisions import in_force
 from neuromorph.pipeline.dendrite.found_spines import FOUND_SPINES
 from neuromorph.pipeline.spine.repaired_spines import REPAIRED_SPINES
 from neuromorph.pipeline.spine.spine_descriptors import SPINE_DESCRIPTORS
@@ -27,7 +26,7 @@ def _plan(inputs: Inputs) -> Task:
         raise NotEnoughDataError(found.summary.skipped)
     measured = inputs.manifest(SPINE_DESCRIPTORS).standings
     repairs = inputs.manifest(REPAIRED_SPINES).items
-    decided = found.summary.decided
+    decided, lapsed = found.summary.decided, found.summary.lapsed
     copies = copies_among(found.items)
     rows = []
     for item, record in found.items.items():
@@ -39,12 +38,14 @@ def _plan(inputs: Inputs) -> Task:
             values["spines"] = tally.get("spines", values["spines"])
             values["density"] = values["spines"] / values["length"]
             values = with_classes(values, tally.get("classes", {}))
-        if word := in_force(decided, item):
-            values["decision"] = word
+        if item in decided:
+            values["decision"] = decided[item]
         if item in copies:
             verdict = Verdict.from_doubts([copy_doubt(copies[item]), verdict.reason])
         rows.append({"id": item, **vars(verdict), **values, "copy_of": copies.get(item, "")})
-    return inputs.task(_tabulate, rows=rows, decided=decided, zarr=not inputs.standalone)
+    return inputs.task(
+        _tabulate, rows=rows, decided=decided, lapsed=lapsed, zarr=not inputs.standalone
+    )
 
 
 def _tabulate(
@@ -53,6 +54,7 @@ def _tabulate(
     *,
     rows: Sequence[Mapping[str, Any]],
     decided: Mapping[str, str],
+    lapsed: Sequence[str],
     zarr: bool,
 ) -> Outcome:
     table = table_of(rows, DENDRITE_QUANTITIES)
@@ -67,6 +69,7 @@ def _tabulate(
         values={BY_ITEM: counts} | ({"median_density": median(densities)} if densities else {}),
         flagged={r["id"]: Verdict(r["status"], r["reason"]) for r in rows if r["copy_of"]},
         decided=decided,
+        lapsed=lapsed,
     )
 
 
@@ -74,7 +77,7 @@ DENDRITE_DESCRIPTORS = Stage(
     name="dendrite_descriptors",
     group="dendrites",
     description="Each dendrite's length, diameter and density of spines, as Zarr and as CSV.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(FOUND_SPINES, REPAIRED_SPINES, SPINE_DESCRIPTORS),
     files=(EXPORT, STORE),

@@ -22,7 +22,8 @@ def _plan(inputs: Inputs) -> Plan:
 
     def plan_cohort(records: Records) -> Work:
         given = given_to(inputs, RAW_DENDRITES, "dendrite")
-        return Outcome(decided=Holding.of(given, dendrite_geometry(records, {})).words)
+        decisions = Holding.of(given, dendrite_geometry(records, {}))
+        return Outcome(decided=decisions.words, lapsed=decisions.lapsed)
 
     return Plan(inputs.each(RAW_DENDRITES, plan_dendrite), plan_cohort)
 
@@ -53,7 +54,7 @@ FOUND_SPINES = Stage(
     name="found_spines",
     group="dendrites",
     description="Each dendrite's centreline, its surface labelled by spine, and a picture of both.",
-    version=2,
+    version=3,
     plan=_plan,
     upstream=(RAW_DENDRITES,),
     parameters=("soma_search", "spine_search"),

@@ -40,6 +40,7 @@ def _plan(inputs: Inputs) -> Plan:
             _tabulate,
             rows=decided_rows(records, decisions),
             decided=decisions.words,
+            lapsed=decisions.lapsed,
             notes=decisions.notes("soma") if is_modelled else [],
         )
 
@@ -78,20 +79,21 @@ def _tabulate(
     *,
     rows: Sequence[Mapping[str, Any]],
     decided: Mapping[str, str],
+    lapsed: Sequence[str],
     notes: Sequence[str],
 ) -> Outcome:
     quantities = soma_quantities(parameters.ray_graph.sections)
     table = table_of(rows, quantities)
     write_store(out, table, quantities)
     write_export(out, table, quantities)
-    return Outcome(notes=notes, decided=decided)
+    return Outcome(notes=notes, decided=decided, lapsed=lapsed)
 
 
 SOMA_DESCRIPTORS = Stage(
     name="soma_descriptors",
     group="neurons",
     description="Each soma's global and ray-graph descriptors, as Zarr and as CSV.",
-    version=3,
+    version=4,
     plan=_plan,
     upstream=(*SOMA_INPUTS, SOMAS),
     reads_curated=True,

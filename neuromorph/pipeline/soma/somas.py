@@ -65,7 +65,7 @@ def _plan(inputs: Inputs) -> Plan:
     def plan_table(records: Records) -> Work:
         decisions = decisions_on_somas(inputs, records)
         rows = decided_rows(records, decisions)
-        return inputs.task(_tabulate, rows=rows, decided=decisions.words)
+        return inputs.task(_tabulate, rows=rows, decided=decisions.words, lapsed=decisions.lapsed)
 
     return Plan(inputs.each(REPAIRED_MESHES, plan_neuron), plan_table)
 
@@ -111,7 +111,12 @@ def _cut(
 
 
 def _tabulate(
-    out: Path, _: Parameters, *, rows: Sequence[Mapping[str, Any]], decided: Mapping[str, str]
+    out: Path,
+    _: Parameters,
+    *,
+    rows: Sequence[Mapping[str, Any]],
+    decided: Mapping[str, str],
+    lapsed: Sequence[str],
 ) -> Outcome:
     evidence = [field.name for field in fields(CutEvidence)]
     # The apical direction keeps its place among the columns.
@@ -119,14 +124,15 @@ def _tabulate(
     columns = ["id", "status", "reason", *evidence[:place], *APICAL, *evidence[place:]]
     write_csv(out / "somas.csv", rows, [*columns, *DECISION_QUANTITIES])
     volumes = [row["volume"] for row in rows if standing_of(row).is_included]
-    return Outcome(values={"median_volume": median(volumes)} if volumes else {}, decided=decided)
+    values = {"median_volume": median(volumes)} if volumes else {}
+    return Outcome(values=values, decided=decided, lapsed=lapsed)
 
 
 SOMAS = Stage(
     name="somas",
     group="neurons",
     description="Each neuron's closed soma, with a verdict on the cut and the evidence for it.",
-    version=4,
+    version=5,
     plan=_plan,
     upstream=SOMA_INPUTS,
     reads_curated=True,

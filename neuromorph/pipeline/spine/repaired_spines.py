@@ -72,8 +72,12 @@ def _plan(inputs: Inputs) -> Plan:
     def plan_cohort(records: Records) -> Work:
         both = some_of(sorted(supplied.keys() & searched.keys()))
         note = f"the supplied spines of {both} are measured; those found give only the density"
-        decided = spine_words(*decisions_on_spines(inputs, records), records, records)
-        return Outcome(notes=[note] if both else [], decided=decided)
+        on_spines, on_dendrites = decisions_on_spines(inputs, records)
+        return Outcome(
+            notes=[note] if both else [],
+            decided=spine_words(on_spines, on_dendrites, records, records),
+            lapsed=on_dendrites.lapsed + on_spines.lapsed,
+        )
 
     supplied, searched = (inputs.upstream[s.name].items for s in (RAW_SPINES, FOUND_SPINES))
     if not (supplied or searched):
@@ -240,7 +244,7 @@ REPAIRED_SPINES = Stage(
     name="repaired_spines",
     group="spines",
     description="Each dendrite's supplied or found spines, closed, whole, and with their bases.",
-    version=5,
+    version=6,
     plan=_plan,
     upstream=SPINE_INPUTS,
     reads_curated=True,

@@ -19,7 +19,7 @@ from neuromorph.io.descriptor_store import (
 )
 from neuromorph.parameters import Parameters
 from neuromorph.pipeline.cohort import Cohort
-from neuromorph.pipeline.decisions import bases_of, in_force, spine_words
+from neuromorph.pipeline.decisions import bases_of, spine_words
 from neuromorph.pipeline.spine.raw_spines import RAW_SPINES
 from neuromorph.pipeline.spine.repaired_spines import (
     REPAIRED_SPINES,
@@ -60,6 +60,7 @@ def _plan(inputs: Inputs) -> Plan:
             parts=parts,
             failed=failed,
             decided=spine_words(on_spines, on_dendrites, repairs, records),
+            lapsed=on_dendrites.lapsed + on_spines.lapsed,
             edits={item: made.edits for item, made in held if made.edits},
             classes={item: made.shape_class for item, made in held if made.shape_class},
             notes=on_spines.notes("spine") + on_dendrites.notes("dendrite") if is_modelled else [],
@@ -129,6 +130,7 @@ def _tabulate(
     parts: Sequence[Path],
     failed: Mapping[str, str],
     decided: Mapping[str, str],
+    lapsed: Sequence[str],
     edits: Mapping[str, Sequence[str]],
     classes: Mapping[str, str],
     notes: Sequence[str],
@@ -138,21 +140,21 @@ def _tabulate(
     rows = [{"id": item, "status": "failed", "reason": why} for item, why in failed.items()]
     table = joined(table_of(rows, SPINE_QUANTITIES), parts)
     for row, item in enumerate(table.ids):
-        table.text["decision"][row] = in_force(decided, item)
+        table.text["decision"][row] = decided.get(item, "")
         table.text["by_hand"][row] = ", ".join(edits.get(item, ()))
         if item in classes and table.text["shape_class"][row]:
             table.text["shape_class"][row] = classes[item]
     write_export(out, table, SPINE_QUANTITIES)
     if zarr:
         write_store(out, table, SPINE_QUANTITIES)
-    return Outcome(values=tally_spines(table), notes=notes, decided=decided)
+    return Outcome(values=tally_spines(table), notes=notes, decided=decided, lapsed=lapsed)
 
 
 SPINE_DESCRIPTORS = Stage(
     name="spine_descriptors",
     group="spines",
     description="Each spine's 54 ring descriptors, head, neck and class, as Zarr and as CSV.",
-    version=7,
+    version=8,
     plan=_plan,
     upstream=(*SPINE_INPUTS, REPAIRED_SPINES),
     parameters=("spine_repair", "spine_shape"),

@@ -2,6 +2,7 @@
 import { Viewer } from "./scene.js";
 
 const ROWS_AROUND = 12;
+const PAUSE_MS = 2000;
 const CLEARED = JSON.parse(document.body.dataset.cleared);
 const STANDING = { accept: "accepted", exclude: "excluded", strike: "struck" };
 const PROMPTS = { base: "Click the new base on the spine. Esc cancels.", mark: "Click the tip of the missed spine. Esc cancels." };
@@ -10,7 +11,7 @@ const $ = (id) => document.getElementById(id);
 const token = document.querySelector("meta[name=review-token]").content;
 const viewer = new Viewer($("view"), (point, role) => act(() => clicked(point, role)));
 const undos = [];
-let queue = [], position = 0, matches = null, item = null, mode = null, isBusy = false;
+let queue = [], position = 0, matches = null, item = null, mode = null, isBusy = false, stamp = null, pause = null;
 
 const isSame = (one, other) => one?.kind === other?.kind && one?.id === other?.id;
 const isOpen = (entry) => ["failed", "review", "lapsed"].includes(entry.status);
@@ -44,6 +45,26 @@ async function act(work) {
     say(error.message, "error");
   }
   isBusy = document.body.ariaBusy = false;
+  catchUpLater();
+}
+
+function catchUpLater() {
+  clearTimeout(pause);
+  pause = setTimeout(() => catchUp().catch(() => {}).finally(catchUpLater), PAUSE_MS);
+}
+
+// With what was decided or run elsewhere. It waits for a pause, and never holds up a key.
+async function catchUp() {
+  const now = await call("stamp"), shown = item;
+  if (now === stamp || isBusy || mode) return;
+  await loadQueue();
+  const fresh = await call("item", keyOf(shown));
+  if (isBusy || mode || item !== shown) return;
+  stamp = now;
+  if (fresh.geometry !== shown.geometry) return say("A run has changed this surface. Open it again.", "error");
+  item = fresh;
+  drawItem();
+  if (JSON.stringify(fresh.scene) !== JSON.stringify(shown.scene)) await act(() => setMode(null));
 }
 
 function drawQueue() {
