@@ -1,6 +1,5 @@
 """What the UI shows of an asset: counts, columns, a preview and plots."""
 
-import csv
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
@@ -11,6 +10,7 @@ import dagster as dg
 
 from neuromorph.dataset.manifest import Manifest
 from neuromorph.dataset.stage import Stage
+from neuromorph.io.tables import own_rows
 from neuromorph.quantity import TEXT
 from neuromorph.verdict import counted
 
@@ -69,10 +69,9 @@ def _counts(stage: Stage, manifest: Manifest) -> dict[str, int]:
 
 
 def _describe_table(path: Path, kind: str) -> dict[str, Any]:
-    with path.open(encoding="utf-8", newline="") as file:
-        reader = csv.reader(file)
-        header, *rows = islice(reader, 1 + _PREVIEW_ROWS)
-        count = len(rows) + sum(1 for _ in reader)
+    reader = own_rows(path)
+    header, *rows = map(list, islice(reader, 1 + _PREVIEW_ROWS))
+    count = len(rows) + sum(1 for _ in reader)
     columns = [_column(name, kind) for name in header]
     shown = [list(map(_typed, row, columns[:_PREVIEW_COLUMNS])) for row in rows]
     headings = [with_unit(name, kind) for name in header[:_PREVIEW_COLUMNS]]

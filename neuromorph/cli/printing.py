@@ -1,6 +1,5 @@
 """What the commands print. Plain text: nothing in a user's ids is taken for markup."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -108,5 +107,7 @@ def print_tests(path: Path) -> None:
 
 
 def _read(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+    from neuromorph.io.tables import own_rows  # It imports NumPy, and `--help` must not wait.
+
+    header, *rows = map(list, own_rows(path))
+    return [dict(zip(header, row, strict=True)) for row in rows]

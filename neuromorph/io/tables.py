@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain, islice
 from pathlib import Path
@@ -25,6 +25,7 @@ _LABELS = (
     "descriptor",
     "measure",
     "factor",
+    "contrast",
     "level",
     "reference",
     "cluster",
@@ -131,6 +132,12 @@ def read_own_csv(path: Path) -> list[dict[str, Any]]:
     labels = dict.fromkeys(_LABELS, _unescaped)
     table = pd.read_csv(path, converters=labels, keep_default_na=False, na_values="")
     return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def own_rows(path: Path) -> Iterator[Iterator[str]]:
+    """The header and rows of a table that we wrote, as the text that was given."""
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from (map(_unescaped, row) for row in csv.reader(file))
 
 
 def _write(path: Path, lines: Iterable[Iterable[object]]) -> None:
