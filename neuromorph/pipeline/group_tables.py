@@ -60,9 +60,11 @@ def read_study(study: Study, parameters: GroupParameters) -> tuple[list[Items], 
     quantities = flat_columns(quantities_of(kind, count_sections(values)))
     wanted = [column_key(name) for name in parameters.measures]
     names = [name for name in wanted if name != "density" or name in values]
-    if study["shared"] and (lacking := some_of(name for name in names if name not in values)):
-        names = [name for name in names if name in values]
-        notes.append(f"{kind}s have no measure {lacking}, which `groups` in params.yaml names")
+    other_kind = flat_columns(quantities_of("spine" if kind == "soma" else "soma"))
+    elsewhere = set(map(column_key, other_kind)) if study["shared"] else set()
+    if lacking := [name for name in names if name not in values and name in elsewhere]:
+        names = [name for name in names if name not in lacking]
+        notes.append(f"`groups` names {some_of(lacking)}, which the {kind}s lack")
     with naming(path):
         names = names if wanted else _plain_measures(values, kind, [*quantities], columns)
         measures = measures_of(values, names, quantities)

@@ -70,7 +70,7 @@ def _draw_each_cluster(out: Path, parameters: Parameters, *, model: Path) -> Out
                 yield from ((f"cluster_{cluster}_{n:04d}", s) for n, s in enumerate(shapes, 1))
         if len(refusals) == fitted.k:
             raise NotEnoughDataError(
-                "no cluster can be. In the first, " + refusals[1].partition(": ")[2]
+                "every cluster was refused. In the first, " + refusals[1].partition(": ")[2]
             )
 
     values = _write(out, named()).values

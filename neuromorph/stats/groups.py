@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import groupby
 from math import nan
@@ -21,6 +22,7 @@ from neuromorph.stats.significance import adjusted
 from neuromorph.stats.terms import Contrast, Term, find_terms, interaction, main_effect
 
 _FEWEST_BLOCKS = 3  # With fewer animals, a factor that varies within them is tested there alone.
+_ALIKE = 0.8  # A name this like a column's is that one, mistyped.
 _PLAIN = {"individual": "animal"}
 
 
@@ -123,11 +125,15 @@ def compare_items(
             found.comparisons += _compare(items, model, alpha)
     named = (*parameters.factors, *parameters.reference, *sum(parameters.interactions, ()))
     lacking = ""
-    if unknown := some_of(dict.fromkeys(n for n in named if column_key(n) not in known)):
-        lacking = f"the {tables[0].noun}s' metadata has no column {unknown}"
-        if not shared:
-            raise NeuromorphError(f"{lacking}. Use one of {some_of(sorted(known))}")
-        found.notes.append(f"{lacking}, which `groups` in params.yaml names")
+    if unknown := list(dict.fromkeys(name for name in named if column_key(name) not in known)):
+        slips = [name for name in unknown if get_close_matches(column_key(name), known, 1, _ALIKE)]
+        lacking = (
+            f"the {tables[0].noun}s' metadata has no column {some_of(slips or unknown)}. "
+            f"Use one of {some_of(sorted(known))}"
+        )
+        if slips or not shared:
+            raise NeuromorphError(lacking)
+        found.notes.append(f"`groups` names {some_of(unknown)}, which the {tables[0].noun}s lack")
     if not found.comparisons:
         raise NotEnoughDataError(lacking or "the metadata has no factor that takes two values")
     first_seen = list(dict.fromkeys(row.factor for row in found.comparisons))

@@ -20,10 +20,10 @@ from neuromorph.stats.factors import (
     is_numeric,
 )
 
-_CONTROL = re.compile(
-    r"(?<![a-z])(control|ctrl?|ctl|wt|wild[-_ ]?type|sham|veh(icle)?|saline|untreated|baseline"
-    r"|\+/\+)(?![a-z])|^pre$"
-)
+_WORDS = r"controls?|ctrl?|ctl|wt|wild[-_ ]?type|sham|veh(icle)?|saline|untreated|baseline"
+_CONTROL = re.compile(rf"{_WORDS}|pre|\+/\+")
+# As "WT littermate" or "Shank3+/+". But "WT-TDP43" and "10 mg/kg body wt" are treatments.
+_LIKE_A_CONTROL = re.compile(rf"({_WORDS})[\s\d(/.].*|.*\+/\+")
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ def _term(name: str, column: Column, reference: str | None) -> Term:
 
 
 def _control_among(levels: Sequence[str]) -> int:
-    """The first that is a word for a control; or the only one that has such a word; or 0."""
+    """The first that is a word for a control; else the first that starts with one; else 0."""
     whole = (n for n, level in enumerate(levels) if _CONTROL.fullmatch(letters_of(level)))
-    partly = [n for n, level in enumerate(levels) if _CONTROL.search(level.casefold())]
-    return next(whole, partly[0] if len(partly) == 1 else 0)
+    partly = (n for n, level in enumerate(levels) if _LIKE_A_CONTROL.fullmatch(level.casefold()))
+    return next(whole, next(partly, 0))
 
 
 def main_effect(term: Term) -> tuple[Floats, list[Contrast]]:

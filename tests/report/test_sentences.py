@@ -1,3 +1,4 @@
+import json
 import re
 
 import pandas as pd
@@ -53,15 +54,22 @@ def test_groups_that_are_named_for_spines_leave_the_somas_compared(tmp_path):
             "id": list("abcdef"),
             "volume": [100, 110, 90, 200, 220, 180],
             "animal": list("uvwxyz"),
-            "genotype": 3 * ["WT"] + 3 * ["KO"],
+            "genotype": 3 * ["+/+"] + 3 * ["-/-"],
         }
     )
     table[["id", "volume"]].to_csv(tmp_path / "data/raw/soma_descriptors.csv", index=False)
     table.drop(columns="volume").to_csv(tmp_path / "data/raw/neurons.csv", index=False)
     update(tmp_path)
-    assert "They differ in volume ×2 (95% interval" in told(tmp_path)[0]["Groups"]
+    assert told(tmp_path)[0]["Groups"].startswith(
+        "Somas by genotype, -/- against +/+ (3 against 3 animals, 6 somas). "
+        "They differ in volume ×2 (95% interval"
+    )
     notes = " ".join(nm.dataset_status(tmp_path).notes)
-    assert "no column sex" in notes and "no measure length" in notes
+    assert "sex, which the somas lack" in notes and "length, which the somas lack" in notes
+    for slip in ({"factors": ["genotyp"]}, {"measures": ["volumn"]}):
+        (tmp_path / "params.yaml").write_text(json.dumps({"groups": slip}))
+        update(tmp_path)
+        assert "Use one of" in nm.dataset_status(tmp_path).failed["soma_groups"]
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,15 @@ def test_an_interaction_has_no_ratio_if_any_of_its_four_groups_is_all_zero():
 
 @pytest.mark.parametrize(
     ("control", "other"),
-    [("wild-type littermate", "Shank3 knock-out"), ("WT", "APP x WT"), ("naive", "pre-treated")],
+    [
+        ("wild-type littermate", "Shank3 knock-out"),
+        ("WT", "APP x WT"),
+        ("wt/wt", "ko/wt"),
+        ("Controls", "AD"),
+        ("naive", "pre-treated"),
+        ("Mock", "WT-TDP43"),
+        ("healthy", "poor glycemic control"),
+    ],
 )
 def test_the_default_reference_is_the_control(control, other):
     table = study(1, (3, 3), size=1).replace({"genotype": {"wt": control, "ko": other}})
