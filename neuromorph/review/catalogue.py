@@ -8,7 +8,7 @@ from typing import Any
 from neuromorph.dataset.layout import Dataset
 from neuromorph.dataset.manifest import manifest_path, read_manifest
 from neuromorph.dataset.stage import Stage
-from neuromorph.decision import KINDS, Decision, Kind
+from neuromorph.decision import KINDS, Decision, Kind, Point
 from neuromorph.errors import NeuromorphError
 from neuromorph.io.files import stamp_of
 from neuromorph.io.listing import natural
@@ -40,6 +40,8 @@ class Catalogue(Reviewed):
 
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset, partial(read_manifest, dataset))
+        self.remeasured: dict[tuple[str, Point | None, Point | None], Verdict] = {}
+        """By id, base and tip, the verdicts on edited spines that have been measured since."""
         self._written = self._manifest_stamps()
         for stage in _SOURCES:
             made = (record.fingerprint for record in self.records(stage).values())
@@ -67,9 +69,15 @@ class Catalogue(Reviewed):
         words = {kind: self.words(kind) for kind in KINDS}
         lapsed = {(kind, item) for kind in KINDS for item in self.holding(kind).lapsed}
         waiting = []
-        for key in {*self._flagged, *lapsed}:
-            verdict = self.verdicts.get(key, Verdict()).after(words[key[0]].get(key[1]))
-            if key in lapsed or (verdict.is_open and self.has_surface(key)):
+        edited: dict[Key, Verdict] = {
+            ("spine", item): since
+            for item, made in self.holding("spine").held.items()
+            if (since := self.remeasured.get((item, made.base, made.tip)))
+        }
+        for key in {*self._flagged, *lapsed, *edited}:
+            before = edited.get(key) or self.verdicts.get(key, Verdict())
+            verdict = before.after(words[key[0]].get(key[1]))
+            if key in lapsed or (verdict.is_open and (key in edited or self.has_surface(key))):
                 waiting.append((key, verdict, key in lapsed))
         return sorted(waiting, key=lambda entry: _urgency(*entry))
 

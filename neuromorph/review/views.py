@@ -148,7 +148,7 @@ class Views:
         if around:
             self._add_surroundings(scene, around, around.within(centre, 2 * scene.reach), made.id)
         if (made.base or made.tip) and not verdict.is_copy:
-            verdict = spine.verdict
+            verdict = self._catalogue.remeasured[made.id, made.base, made.tip] = spine.verdict
         values = spine.descriptors | ({"shape_class": made.shape_class} if made.shape_class else {})
         quantities = {name: MEASURES[name] for name in _OF_SPINES}
         return scene, _measures(quantities, values, own.descriptors), verdict

@@ -1,6 +1,5 @@
 """From a spine's mesh to its descriptors and its verdict."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +8,12 @@ from trimesh import Trimesh
 
 from neuromorph.arrays import Floats
 from neuromorph.errors import NeuromorphError
+from neuromorph.geometry.lines import distances_along
+from neuromorph.geometry.vectors import norms
 from neuromorph.parameters import Parameters, SpineShapeParameters
 from neuromorph.spine.anatomy import measure_anatomy
 from neuromorph.spine.axis import trace_axis
+from neuromorph.spine.base import UNCLEAR_ENDS
 from neuromorph.spine.calipers import Calipers
 from neuromorph.spine.classes import shape_class
 from neuromorph.spine.columns import MEASURES
@@ -24,8 +26,7 @@ from neuromorph.units import Scale, scale_of
 from neuromorph.verdict import Verdict
 
 _MIN_FACES = 40
-_AT_AN_END = 0.8  # Of its length from its own base. From either end, a spine is about as long.
-_BEHIND = "part of it lies behind its new base, and still counts in its volume, area and rings"
+_END = 0.2  # Of the length.
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,25 @@ def describe_on_base(spine: RepairedSpine, base: ArrayLike | None, parameters: P
     moved = describe_spine(
         with_base_at(spine, np.asarray(base, float), parameters.spine_repair), rules
     )
-    with suppress(NeuromorphError):  # Its own base may have given no length.
-        before, now = (
-            float(s.descriptors["length"]) for s in (describe_spine(spine, rules), moved)
-        )
-        if now < _AT_AN_END * before:
-            return replace(moved, verdict=Verdict.from_doubts([moved.verdict.reason, _BEHIND]))
-    return moved
+    try:
+        doubt = _doubt_on_move(describe_spine(spine, rules), moved)
+    except NeuromorphError:  # Its own base gave no length to compare with.
+        return moved
+    return replace(moved, verdict=Verdict.from_doubts([moved.verdict.reason, doubt]))
+
+
+def _doubt_on_move(own: Spine, moved: Spine) -> str:
+    """A new base cuts nothing off, so it must be at an end; and from either, a spine is as long."""
+    positions = distances_along(own.landmarks.line)
+    share = (
+        positions[norms(own.landmarks.line - moved.repaired.base.point).argmin()] / positions[-1]
+    )
+    if UNCLEAR_ENDS not in own.verdict.reason and _END < share < 1 - _END:
+        return "its new base lies part of the way up, and all below it still counts as spine"
+    shorter, longer = sorted(float(spine.descriptors["length"]) for spine in (own, moved))
+    if shorter < (1 - _END) * longer:
+        return "its new base changes its length by over a fifth, and may not be at an end"
+    return ""
 
 
 def describe_spine(spine: RepairedSpine, rules: SpineShapeParameters) -> Spine:

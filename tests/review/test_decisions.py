@@ -144,6 +144,15 @@ def test_edits_give_the_planted_measures_and_the_same_bytes_from_scratch(root, t
     assert results(fresh) == results(root)
 
 
+def test_a_spine_that_its_new_base_flags_joins_the_queue(root):
+    desk, key = Desk(Dataset(root)), ("spine", "d/spine_0")
+    desk.decide(key, {"base": (-2.49, 0.9, 0.0)})
+    assert "part of the way up" in Views(desk).of(key)["reason"]
+    assert key in [each for each, _, _ in desk.catalogue.queue()]
+    desk.decide(key, {"base": None})
+    assert key not in [each for each, _, _ in desk.catalogue.queue()]
+
+
 def test_copies_and_failures_count_alike_on_the_page_and_in_the_report(root, tmp_path):
     shutil.copy(root / "data/raw/neurons/a.ply", root / "data/raw/neurons/a_again.ply")
     shutil.copy(root / "data/raw/dendrites/d.ply", root / "data/raw/dendrites/d_again.ply")

@@ -159,7 +159,18 @@ def test_a_base_placed_half_way_up_is_flagged_and_one_at_an_end_is_not():
     end, middle = (
         describe_on_base(repaired, p, nm.Parameters()) for p in ([0, 0, 0.9], [0.15, 0, 0])
     )
-    assert "behind its new base" in middle.verdict.reason and "behind" not in end.verdict.reason
+    assert "its new base" in middle.verdict.reason and end.verdict.status == "ok"
+
+
+def test_a_base_placed_on_top_of_a_real_blurred_spine_is_flagged(confocal):
+    """From there the way to the tip can be longer than from the foot."""
+    for mesh in confocal.mesh[::20]:
+        spine = nm.measure_spine(mesh)
+        line, vertices = spine.landmarks.line, spine.mesh.vertices
+        middle = line[np.linalg.norm(line - line[[0, -1]].mean(axis=0), axis=1).argmin()]
+        column = vertices[np.argsort(np.linalg.norm((vertices - middle)[:, :2], axis=1))[:10]]
+        moved = describe_on_base(spine.repaired, column[column[:, 2].argmax()], nm.Parameters())
+        assert "its new base" in moved.verdict.reason
 
 
 def test_unusable_spines_fail():

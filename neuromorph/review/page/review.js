@@ -12,6 +12,7 @@ const token = document.querySelector("meta[name=review-token]").content;
 const viewer = new Viewer($("view"), (point, role) => act(() => clicked(point, role)));
 const undos = [];
 let queue = [], position = 0, matches = null, item = null, mode = null, isBusy = false, stamp = null, pause = null;
+let wordWhenOpened = "";
 
 const isSame = (one, other) => one?.kind === other?.kind && one?.id === other?.id;
 const isOpen = (entry) => ["failed", "review", "lapsed"].includes(entry.status);
@@ -57,14 +58,15 @@ function catchUpLater() {
 async function catchUp() {
   const now = await call("stamp"), shown = item;
   if (now === stamp || isBusy || mode) return;
+  const fresh = await call("item", keyOf(shown)); // First, since measuring it can put it in the queue.
   await loadQueue();
-  const fresh = await call("item", keyOf(shown));
-  if (isBusy || mode || item !== shown) return;
+  if (isBusy || mode || item !== shown || $("view").matches(":active")) return;
   stamp = now;
   if (fresh.geometry !== shown.geometry) return say("A run has changed this surface. Open it again.", "error");
   item = fresh;
   drawItem();
   if (JSON.stringify(fresh.scene) !== JSON.stringify(shown.scene)) await act(() => setMode(null));
+  if (inWords(fresh.decision) !== inWords(shown.decision)) say(`${fresh.id} was decided on elsewhere.`);
 }
 
 function drawQueue() {
@@ -111,6 +113,7 @@ async function setMode(wanted) {
 
 async function show(key) {
   item = await call("item", keyOf(key));
+  wordWhenOpened = item.decision.decision;
   const place = queue.findIndex((entry) => isSame(entry, item));
   if (place >= 0) {
     position = place;
@@ -172,7 +175,7 @@ async function edit(changes) {
 
 async function settle(decision) {
   const { decision: earlier } = await change({ decision });
-  const overruled = earlier && earlier !== item.decision.decision ? ` It had been ${STANDING[earlier]} elsewhere; U restores that.` : "";
+  const overruled = earlier && earlier !== wordWhenOpened ? ` It had been ${STANDING[earlier]} elsewhere; U restores that.` : "";
   const settled = item, entry = queue.find((each) => isSame(each, item));
   if (entry) entry.status = STANDING[decision];
   if (item.kind === "dendrite") await loadQueue();

@@ -59,11 +59,14 @@ export class Viewer {
     if (!scene) return;
     const { reach } = scene, axis = { visible: false, showspikes: false, range: [-1.5 * reach, 1.5 * reach] };
     const traces = [...scene.surfaces.map((s) => surfaceTrace(s, mode)), ...scene.lines.map(lineTrace), scaleBar(reach)];
+    // Plotly's own memory of the camera misses the wheel.
+    const kept = name === this.name && this.element._fullLayout?.scene?._scene?.getCamera();
+    this.name = name;
     const layout = {
       margin: { l: 0, r: 0, t: 0, b: 0 }, uirevision: name, legend: { x: 1, y: 0, xanchor: "right", itemdoubleclick: false },
       scene: {
         xaxis: { ...axis }, yaxis: { ...axis }, zaxis: { ...axis }, aspectmode: "cube", dragmode: "orbit",
-        camera: { eye: { x: 0, y: 0, z: 1 }, up: { x: 0, y: 1, z: 0 }, center: { x: 0, y: 0, z: 0 } },
+        camera: kept || { eye: { x: 0, y: 0, z: 1 }, up: { x: 0, y: 1, z: 0 }, center: { x: 0, y: 0, z: 0 } },
         annotations: scene.points.map(label),
       },
     };
