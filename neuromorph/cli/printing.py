@@ -77,17 +77,8 @@ def print_comparisons(path: Path) -> None:
                 row[n] and float(row[n]) for n in ("estimate", "low", "high", "p_adjusted")
             )
             interval = low and f"{low:.4g} to {high:.4g}"
-            lines.append(
-                (
-                    row["measure"],
-                    row["contrast"],
-                    row["scale"],
-                    estimate,
-                    interval,
-                    p,
-                    row["verdict"],
-                )
-            )
+            labels = (row[name] for name in ("measure", "contrast", "scale"))
+            lines.append((*labels, estimate, interval, p, row["verdict"]))
         print_table((factor, "", "", "estimate", "interval", "p_adjusted", "verdict"), lines)
         echo()
 

@@ -72,6 +72,7 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
         first = Reviewer(page, address)
         assert page.inner_text("#count").startswith("2 to review") and first.wait() == "cut/sphere"
         second = Reviewer(page.context.browser.new_page(), address)
+        second.page.route("**/api/stamp*", lambda route: route.abort())  # So it never catches up.
         page.fill("#why", MARKUP)
         first.press("Enter")
         assert first.press("a") == "ruined" and "too damaged" in page.inner_text("#reason")
@@ -93,7 +94,6 @@ def test_a_review_in_two_tabs_that_ends_in_a_crash(tmp_path):
         first.press("u")
         assert "so that stands" in page.inner_text("#message")
         page.wait_for_selector("#status.struck")  # With no key pressed here.
-        first.wait()
 
         assert first.find("d/spine_1") == "d/spine_1"
         first.press("s")

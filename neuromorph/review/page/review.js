@@ -65,7 +65,7 @@ async function catchUp() {
   if (fresh.geometry !== shown.geometry) return say("A run has changed this surface. Open it again.", "error");
   item = fresh;
   drawItem();
-  if (JSON.stringify(fresh.scene) !== JSON.stringify(shown.scene)) await act(() => setMode(null));
+  if (JSON.stringify(fresh.scene) !== JSON.stringify(shown.scene)) await drawScene();
   if (inWords(fresh.decision) !== inWords(shown.decision)) say(`${fresh.id} was decided on elsewhere.`);
 }
 
@@ -104,11 +104,13 @@ function drawItem() {
   }
 }
 
+const drawScene = () => viewer.show(item.scene, `${item.kind} ${item.id}`, mode);
+
 async function setMode(wanted) {
   mode = wanted;
   if (mode) document.body.dataset.mode = mode; else delete document.body.dataset.mode;
   say(PROMPTS[mode] ?? "");
-  await viewer.show(item.scene, `${item.kind} ${item.id}`, mode);
+  await drawScene();
 }
 
 async function show(key) {
