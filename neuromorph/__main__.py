@@ -5,18 +5,18 @@ import sys
 _INTERRUPTED = 130
 
 
-def start() -> None:
+def main() -> None:
     """Run the program. Ctrl-C ends it quietly, even while it is still being imported."""
     try:
         from neuromorph.cli.interrupts import never_lose_interrupts
 
         never_lose_interrupts()
-        from neuromorph.cli.main import main
+        from neuromorph.cli.main import main as run_command_line
 
-        main()
+        run_command_line()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
 
 
 if __name__ == "__main__":
-    start()
+    main()
