@@ -106,6 +106,7 @@ class Results:
             searched = read_store(path, "dendrite")
             included -= set(searched.ids)
             included |= set(compress(searched.ids, included_rows(searched, {})))
+        # A manifest of an earlier release has the word "lapsed" among these.
         words = [decided[i] if decided.get(i) in STANDING_AFTER else "" for i in records]
         _join(found, decision=words, included=[item in included for item in records], cluster={})
         metadata = self._metadata("dendrites")

@@ -173,16 +173,17 @@ class Views:
         self._add_surroundings(scene, around, np.ones(len(around.owners), bool), None)
         searched = self._catalogue.records(FOUND_SPINES).get(made.id)
         values = dict(searched.outcome.values if searched else {})
-        if not self._shapes.has_found_spines(made.id):
-            supplied = self._count(self._shapes.stored_spines(made.id))
-            values["spines"] = values.get("spines_found", supplied)  # Those that give the density.
-        else:
+        if self._shapes.has_found_spines(made.id):
             values["spines"] = self._count(around.ids)
             line = self._shapes.searched(made.id).centreline
             starts = np.flatnonzero(np.diff(line.branches)) + 1
             scene.add_line("centreline", np.insert(line.points, starts, np.nan, axis=0), VERMILION)
             if "density" in values:
                 values["density"] = values["spines"] / values["length"]
+        elif "spines_found" in values:  # Those give the density, though others were supplied.
+            values["spines"] = values["spines_found"]
+        else:
+            values["spines"] = self._count(self._shapes.stored_spines(made.id))
         quantities = {name: DENDRITE_MEASURES[name] for name in _OF_DENDRITES}
         return scene, _measures(quantities, values, {}), verdict
 

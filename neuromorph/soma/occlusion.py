@@ -12,7 +12,7 @@ from neuromorph.geometry.topology import groups_holding
 from neuromorph.parameters import RepairParameters
 
 _GLANCE_RAYS = 3
-_ROUNDS = 4
+_ROUNDS = 4  # A shut side is cast in this many parts, and mostly settled by the first.
 # Rays nearer the surface than this graze it, and say more about its roughness than its shelter.
 _HEMISPHERE_DEGREES = 85.0
 

@@ -203,6 +203,16 @@ def test_people_who_decide_at_once_lose_nothing(root):
     assert sorted(made.id for made in read_decisions(Dataset(root).decisions)) == sorted(items)
 
 
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_a_lapse_that_an_earlier_release_stored_is_no_decision(root):
+    path = root / "data/derived/spine_descriptors/manifest.json"
+    stored = json.loads(path.read_text())
+    stored["cohort"]["decided"] = {"d": "lapsed", "cut": "exclude"}
+    path.write_text(json.dumps(stored))
+    decisions = nm.open_dataset(root).dendrites.decision.to_series().to_dict()
+    assert decisions == {"d": "", "cut": "exclude"}
+
+
 def test_the_later_of_the_column_and_the_file_holds():
     typed = Decision("a", "soma", "exclude", who=COLUMN, geometry="g")
     later = Decision("a", "soma", "accept", who="Ada", geometry="g")
